@@ -1,0 +1,32 @@
+# `make demo` and `make test` each set up what they need, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := app train eval model data_modules configs
+
+.PHONY: demo test lint
+
+demo: .venv/.installed
+	$(BIN)/dtels train --config quickstart --output runs/demo/run --run.overwrite true
+	rm -rf runs/demo/sample && $(BIN)/dtels data sample runs/demo/sample
+	$(BIN)/dtels summarize runs/demo/sample/test --checkpoint runs/demo/run/best --granularity coarse --granularity 10
+
+test: lint
+	$(BIN)/pytest
+
+# mypy knows nothing of setuptools' folder mapping, so it reads the folders through links under one name.
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typed/dtels && ln -sf $(addprefix $(CURDIR)/,$(SOURCES)) build/typed/dtels/
+	cd build/typed && $(CURDIR)/$(BIN)/mypy --config-file $(CURDIR)/pyproject.toml -p dtels
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.installed

@@ -1,0 +1,7 @@
+"""`python -m dtels.app`, for launchers such as torchrun."""
+
+import sys
+
+from .cli import main
+
+sys.exit(main())

@@ -1,0 +1,62 @@
+"""The `dtels` command: a table of verbs, and the one place where a mistake becomes a message and exit code 2."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+from importlib.metadata import version
+
+from ..data_modules.errors import InputError
+
+VERBS = {
+    "summarize": "Make a timeline from a topic's articles",
+    "train": "Fine-tune a summarizer",
+    "evaluate": "Score timelines with the DTELS metrics",
+    "compare": "Run several methods, and make a table of their results",
+    "data": "Check, prepare and probe data sets",
+}
+"""Each is a module of `app/commands/` with a `main(arguments)`. Only the one that is called is imported."""
+
+USAGE = "\n".join(
+    [
+        "usage: dtels COMMAND [options]\n\nDated timelines with sources, at any granularity.\n",
+        *(f"  {verb:<11}{text}" for verb, text in VERBS.items()),
+        "\n`dtels COMMAND --help` lists a command's options.",
+    ]
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    verb, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if verb in ("-h", "--help", "--version"):
+        print(version("dtels") if verb == "--version" else USAGE)
+        return 0
+    _log_to_stderr()
+    try:
+        if verb not in VERBS:
+            raise InputError(f"no command is called {verb!r}; choose from {', '.join(VERBS)}")
+        # Libraries print progress to standard output, which is for results alone.
+        with redirect_stdout(
+            sys.stdout if {"-h", "--help", "--print_config", "--settings"} & set(rest) else sys.stderr
+        ):
+            result = import_module(f".commands.{verb}", __package__).main(rest)
+        if result:
+            print(result, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        has_file = isinstance(error, OSError) and error.filename
+        cause = f"{error.filename}: {error.strerror}" if has_file else str(error)  # type: ignore[union-attr]
+        print(f"dtels: {' '.join(cause.split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("dtels")
+    logger.handlers, logger.propagate = [logging.StreamHandler(sys.stderr)], False
+    logger.setLevel(logging.INFO)

@@ -1,0 +1,25 @@
+"""Fine-tune a summarizer. Any setting can be given as --section.key VALUE."""
+
+import logging
+
+from ...train.run import config_path, train
+from .options import Parser
+
+
+def main(arguments: list[str]) -> str:
+    parser = Parser("dtels train", __doc__)
+    parser.allow_abbrev = False
+    parser.add_argument(
+        "--config", action="append", metavar="NAME|FILE", help="qwen3-4b (the default), qwen3-0.6b, qwen3-8b, cpu, "
+        "quickstart or a YAML file; later ones override earlier ones",
+    )  # fmt: skip
+    parser.add_argument("--data", metavar="DIR", help="a folder with train/ and val/, or one benchmark folder to split")
+    parser.add_argument("--output", metavar="DIR", help="gets best/ and last/; a killed run resumes (runs/latest)")
+    parser.add_argument("--settings", action="store_true", help="list every setting with its meaning")
+    options, settings = parser.parse_known_args(arguments)
+    configs = [f"--config={config_path(name)}" for name in options.config or ["qwen3-4b"]]
+    places = [
+        f"--{key}={value}" for key, value in (("data.path", options.data), ("run.output", options.output)) if value
+    ]
+    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+    return str(train(["--help"] if options.settings else [*configs, *places, *settings]) / "best")

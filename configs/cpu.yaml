@@ -1,0 +1,26 @@
+# The benchmark on two cores, with a stand-in model that knows little Chinese. Time and memory: docs/results.md.
+model:
+  name: HuggingFaceTB/SmolLM2-135M-Instruct
+  rank: 8
+  dropout: 0.0
+  activation_checkpointing: false
+data:
+  epoch_examples: 1200
+  val_topics: 8
+  mix: {date: 6, merge: 1, write: 1, count: 1}
+prompt:
+  window: 6
+  passage_chars: 0
+  source_chars: 40
+  max_tokens: 768
+decoding:
+  max_candidates: 60
+optim:
+  learning_rate: 6.0e-4
+validation:
+  entailment: lexical
+run:
+  save_every: 20
+trainer:
+  max_epochs: 2
+  accumulate_grad_batches: 3

@@ -1,0 +1,1 @@
+"""Topics, their readers, candidate events, prompts and training examples."""

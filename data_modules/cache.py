@@ -1,0 +1,49 @@
+"""Answers that were costly to get, kept on disk between runs."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+
+def cache_folder() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dtels"
+    return Path(os.environ.get("DTELS_CACHE") or default)
+
+
+def model_identity(name: str) -> object:
+    """What a model's answers depend on: its name, and for a folder the state of its files."""
+    files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
+    return [name, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
+
+
+class DiskCache:
+    """JSON values under JSON keys, within a scope such as a model. Several threads or processes may share it."""
+
+    def __init__(self, *scope: object) -> None:
+        self.scope = scope
+        self.path = cache_folder() / "answers.sqlite"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._connect() as database:
+            database.execute("CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, value TEXT) WITHOUT ROWID")
+
+    def find(self, keys: Iterable[Any]) -> dict[Any, Any]:
+        """The values of those keys that have one."""
+        with self._connect() as database:
+            query = "SELECT value FROM answers WHERE key = ?"
+            return {key: json.loads(row[0]) for key in keys for row in database.execute(query, [self._digest(key)])}
+
+    def store(self, values: Mapping[Any, Any]) -> None:
+        rows = [(self._digest(key), json.dumps(value)) for key, value in values.items()]
+        with self._connect() as database, database:
+            database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows)
+
+    def _connect(self) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(self.path, timeout=60))
+
+    def _digest(self, key: Any) -> bytes:
+        return hashlib.sha256(json.dumps([self.scope, key]).encode()).digest()[:16]

@@ -1,0 +1,107 @@
+"""The LightningDataModule: tokenised examples for training, whole topics for validation."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import datasets
+import pytorch_lightning as pl
+from torch.utils.data import DataLoader
+
+from .batches import BatchStream
+from .errors import InputError
+from .examples import ExampleMaker, Mix
+from .prompts import Prompter
+from .schema import Topic
+from .splits import read_splits
+from .story import Story
+
+_FEATURES = datasets.Features(
+    {"step": datasets.Value("string"), "answer_tokens": datasets.Value("int32")}
+    | {name: datasets.List(datasets.Value("int32")) for name in ("ids", "marks")}
+    | {name: datasets.List(datasets.Value("float32")) for name in ("prior", "worth")}
+)
+
+
+def fingerprint(*parts: object) -> str:
+    """A cache key over these values and over the code that prepares data, so that no entry outlives either."""
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    for part in parts:
+        digest.update(repr(part).encode())
+    return digest.hexdigest()[:24]
+
+
+class TimelineData(pl.LightningDataModule):
+    def __init__(
+        self,
+        path: str | None = None,
+        batch_size: int = 2,
+        epoch_examples: int | None = None,
+        train_topics: int | None = None,
+        val_topics: int | None = None,
+        mix: Mix = Mix(),  # noqa: B008 (frozen)
+        seed: int = 0,
+    ) -> None:
+        """Topics and the examples that are drawn from them.
+
+        Args:
+            path: A folder with `train/` and `val/`, one benchmark folder, or `sample` for the bundled topics.
+            batch_size: Examples in one forward pass, packed into one sequence.
+            epoch_examples: Examples in an epoch. All of them, if not set.
+            train_topics: Train on only this many topics.
+            val_topics: Validate on only this many topics, the same ones every epoch.
+            mix: How many examples of each kind a topic gives.
+            seed: For the split and for drawing examples. Their order follows `seed_everything`.
+        """
+        super().__init__()
+        sizes = {"batch_size": batch_size, "epoch_examples": epoch_examples}
+        for name, size in (sizes | {"train_topics": train_topics, "val_topics": val_topics}).items():
+            if size is not None and size < 1:
+                raise InputError(f"data.{name} must be at least 1, not {size}")
+        if path is None:
+            raise InputError("no training data: give --data DIR, or try --config quickstart")
+        train, val = read_splits(Path(path), seed)
+        self.train_set, self.val_set = _evenly(train, train_topics), _evenly(val, val_topics)
+        if not all(any(topic.references for topic in topics) for topics in (self.train_set, self.val_set)):
+            raise InputError(f"{path}: training and validation both need a topic with a reference timeline")
+        self.batch_size, self.epoch_examples, self.mix, self.seed = batch_size, epoch_examples, mix, seed
+        self.order_seed = 0
+        self.examples: Any = None
+
+    def build_examples(
+        self, stories: Callable[[], Iterator[Story]], prior_key: str, prompter: Prompter, max_candidates: int
+    ) -> None:
+        """Tokenise the examples, or open them from the `datasets` cache. `stories` follows the training topics."""
+
+        def rows() -> Iterator[dict[str, Any]]:
+            for topic, story in zip(self.train_set, stories(), strict=True):
+                yield from map(asdict, ExampleMaker(topic, story, prompter, self.mix, max_candidates, self.seed))
+
+        template = prompter.template
+        model = sorted(template.tokenizer.get_vocab().items()), template.head, template.tail, prompter.limit
+        key = fingerprint(self.train_set, prior_key, model, prompter.format, self.mix, max_candidates, self.seed)
+        self.examples = datasets.Dataset.from_generator(rows, _FEATURES, fingerprint=key)
+
+    def train_dataloader(self) -> BatchStream:
+        assert self.trainer
+        size = self.epoch_examples or len(self.examples)
+        rank, ranks = self.trainer.global_rank, self.trainer.world_size
+        return BatchStream(self.examples, self.batch_size, size, self.order_seed, rank, ranks)
+
+    def val_dataloader(self) -> DataLoader[list[int]]:
+        """One batch a rank, holding its topics' indices: none is repeated, and no rank waits for a batch."""
+        assert self.trainer
+        share = list(range(len(self.val_set)))[self.trainer.global_rank :: self.trainer.world_size]
+        return DataLoader([share], batch_size=None)  # type: ignore[arg-type]
+
+
+def _evenly(topics: Sequence[Topic], count: int | None) -> list[Topic]:
+    """A fixed subset that spans small and large topics."""
+    if count is None or count >= len(topics):
+        return list(topics)
+    by_size = sorted(topics, key=lambda topic: (len(topic.articles), topic.title))
+    return [by_size[(2 * step + 1) * len(topics) // (2 * count)] for step in range(count)]

@@ -1,0 +1,99 @@
+"""Dates in fields and in running text. Nothing here reads the clock, the time zone or the locale."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .text import is_latin
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_NAME = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)")
+_CHINESE = re.compile(
+    r"(?=[\d去])(?<![\d.])(?:(?P<year>\d{4})年|(?P<last>去年))?(?:(?P<month>\d{1,2})月)?(?P<day>\d{1,2})(?(month)[日号]|日)(?![元均内线游])"
+)
+_NUMERIC = re.compile(r"(?<!\d)(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})(?!\d)")
+_ENGLISH = (
+    re.compile(rf"\b(?P<month>{_MONTH_NAME})\.? (?P<day>\d{{1,2}})(?:st|nd|rd|th)?\b(?:,? (?P<year>\d{{4}})\b)?"),
+    re.compile(rf"\b(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?P<month>{_MONTH_NAME})\b(?:,? (?P<year>\d{{4}})\b)?"),
+)
+_DAYS_AHEAD = {"year": 60, "month": 7}
+"""How far ahead a date without its year, or without its month too, may point. News mostly looks back."""
+
+
+def parse_date(value: Any) -> dt.date:
+    """The calendar day of a field, as written: a time of day or a zone after it changes nothing."""
+    if isinstance(value, dt.date):
+        return dt.date(value.year, value.month, value.day)
+    if isinstance(value, str) and (match := _YEAR_FIRST.match(value.strip())):
+        parts = [int(part) for part in match.groups()]
+    elif isinstance(value, list) and len(value) >= 3 and all(isinstance(part, int) for part in value[:3]):
+        parts = value[:3]
+    else:
+        raise ValueError(f"{value!r} is not a date; write it as 2024-03-05")
+    if date := _date(*parts):
+        return date
+    raise ValueError(f"{value!r} is not a day of the calendar")
+
+
+class Mention(NamedTuple):
+    """A date in running text."""
+
+    date: dt.date
+    start: int
+    end: int
+    has_year: bool
+    has_month: bool
+
+
+def mentions(text: str, published: dt.date) -> list[Mention]:
+    """The dates that a text names, in its order, with missing parts taken from the day of publication."""
+    patterns = (_CHINESE, _NUMERIC, *(_ENGLISH if is_latin(text) else ()))
+    found = (
+        Mention(date, *match.span(), match["year"] is not None, match["month"] is not None)
+        for pattern in patterns
+        for match in pattern.finditer(text)
+        if (date := _resolve(match, published))
+    )
+    return sorted(found, key=lambda mention: mention.start)
+
+
+def _resolve(match: re.Match[str], published: dt.date) -> dt.date | None:
+    day = int(match["day"])
+    if match["month"] is None:
+        if match["year"]:
+            return None
+        months = (divmod(published.year * 12 + published.month - 1 + step, 12) for step in (1, 0, -1))
+        return _latest((_date(year, month + 1, day) for year, month in months), published, _DAYS_AHEAD["month"])
+    name = match["month"]
+    month = int(name) if name.isdigit() else _MONTHS.index(name[:3].lower()) + 1
+    if match["year"]:
+        return _date(int(match["year"]), month, day)
+    if match.groupdict().get("last"):
+        return _date(published.year - 1, month, day)
+    return _latest((_date(published.year + step, month, day) for step in (1, 0, -1)), published, _DAYS_AHEAD["year"])
+
+
+def _latest(dates: Iterator[dt.date | None], published: dt.date, days_ahead: int) -> dt.date | None:
+    return next((date for date in dates if date and (date - published).days <= days_ahead), None)
+
+
+def _date(year: int, month: int, day: int) -> dt.date | None:
+    try:
+        return dt.date(year, month, day)
+    except ValueError:
+        return None
+
+
+def in_year(date: dt.date, year: int) -> dt.date | None:
+    """The same month and day in another year, if that year has it."""
+    return _date(year, date.month, date.day)
+
+
+def date_penalty(days: Any) -> Any:
+    """InfoScore's factor for nodes that lie this many days apart. Takes a number or an array."""
+    return 1 / (days * days + 1)

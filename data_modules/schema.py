@@ -1,0 +1,85 @@
+"""The things that every part of dtels speaks of: articles, topics, events, nodes and timelines."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+FINE = "N"
+"""The reference level that holds the editor's whole timeline. Other levels are named by their node count."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Article:
+    """A news article. Its outlet and time of day are left out on purpose: in the benchmark they leak the answer."""
+
+    date: dt.date
+    title: str
+    text: str
+    id: str
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One line of a timeline."""
+
+    date: dt.date
+    summary: str
+    sources: tuple[str, ...] = ()
+    """Ids of the articles that report it."""
+    atoms: tuple[str, ...] = ()
+    """Its smallest statements, where somebody has split it."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A story and its articles, which are sorted here so that no result depends on the order of rows."""
+
+    id: str
+    title: str
+    articles: tuple[Article, ...]
+    references: Mapping[str, tuple[Node, ...]] = field(default_factory=dict)
+    """Reference timelines by level: `N`, `10`, `5` or any other count."""
+    kind: str = ""
+    """The type of story (politics, sport), where the data gives one."""
+    since: dt.date = dt.date.min
+    until: dt.date = dt.date.max
+    gold_dates: frozenset[dt.date] = frozenset()
+    """The reference's dates, only in runs that are labelled as using them."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "articles", tuple(sorted(self.articles)))
+
+    def covers(self, date: dt.date) -> bool:
+        """Whether a node may have this date."""
+        return self.since <= date <= self.until and (not self.gold_dates or date in self.gold_dates)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A candidate node, in the words of its sources."""
+
+    date: dt.date
+    text: str
+    sources: tuple[Article, ...]
+    passage: str
+    """What the first source says around it: the lead under a headline, the whole sentence for a clause."""
+    is_headline: bool = True
+
+    def node(self, summary: str | None = None) -> Node:
+        return Node(self.date, summary or self.text, tuple(dict.fromkeys(source.id for source in self.sources)))
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """What a summarizer returns for one topic at one granularity."""
+
+    topic_id: str
+    title: str
+    granularity: str
+    nodes: tuple[Node, ...]
+    method: str = ""
+    notes: tuple[str, ...] = ()
+    """What a reader should know, such as that the topic had fewer events than were asked for."""
+    tally: Mapping[str, int] = field(default_factory=dict)
+    """Counts of what happened on the way, such as written lines that their sources did not support."""

@@ -1,0 +1,114 @@
+"""A topic's candidate events with the prior's opinion of them, and choosing a set of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from .candidates import Candidates
+from .dates import date_penalty
+from .schema import Event, Node
+from .text import terms, tokens
+from .vectors import Floats, incidence, inverse_frequency, unit_rows
+
+NEAR_DAYS = 3
+REPEAT_COSINE = 0.6
+"""Lines near in time whose terms are this alike tell the same event."""
+REPEAT_OVERLAP, TITLE_WEIGHT = 0.68, 0.3
+"""So do lines of one day if this much of the shorter one's characters is in the other. The topic's own count less."""
+COSINE_COST, OVERLAP_COST, CROWDING_COST = 2.5, 1.2, 2.0
+"""What a line loses, in log-odds, for resembling one that is already chosen, and for standing next to it in time."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Events that compete for a place in a timeline."""
+
+    events: list[Event]
+    prior: Floats
+    """The log-odds that each belongs in it."""
+    terms: sparse.csr_array
+    """Unit vectors, whose products are cosines."""
+    tokens: sparse.csr_array
+    """Vectors whose products are the weights of shared characters."""
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def take(self, indices: Sequence[int]) -> "Pool":
+        rows = np.array(indices, int)
+        return Pool([self.events[row] for row in rows], self.prior[rows], self.terms[rows], self.tokens[rows])
+
+    def in_date_order(self) -> "Pool":
+        return self.take(sorted(range(len(self)), key=lambda row: (self.events[row].date, self.events[row].text)))
+
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple(event.node() for event in self.in_date_order().events)
+
+    def first_distinct(self, count: int) -> "Pool":
+        """The first `count` events that do not repeat an earlier one."""
+        return self.take(self.best(-100.0 * np.arange(len(self)), count))
+
+    def best(self, scores: Floats, count: int) -> list[int]:
+        """Choose up to `count` events as a set, best first: each choice discounts its likes and removes its repeats."""
+        days = np.array([event.date.toordinal() for event in self.events])
+        sizes = np.maximum(self.tokens.multiply(self.tokens).sum(axis=1), TITLE_WEIGHT)
+        lines = np.unique([event.text for event in self.events], return_inverse=True)[1]
+        left, chosen = np.array(scores, float), list[int]()
+        while len(chosen) < count and np.isfinite(left).any():
+            chosen.append(pick := int(left.argmax()))
+            apart = np.abs(days - days[pick])
+            cosine = self.terms @ _dense_row(self.terms, pick)
+            overlap = self.tokens @ _dense_row(self.tokens, pick) / np.minimum(sizes, sizes[pick]) * (apart == 0)
+            left -= COSINE_COST * cosine**1.5 * date_penalty(apart / NEAR_DAYS) + OVERLAP_COST * overlap**2
+            left -= CROWDING_COST / max(count, 10) * date_penalty(apart)
+            left[(cosine >= REPEAT_COSINE) & (apart <= NEAR_DAYS) | (overlap >= REPEAT_OVERLAP)] = -np.inf
+            left[(cosine >= 0.9) & (apart <= 30) | (lines == lines[pick])] = -np.inf
+        return chosen
+
+
+def _dense_row(matrix: sparse.csr_array, row: int) -> Floats:
+    dense, span = np.zeros(matrix.shape[1], np.float32), slice(*matrix.indptr[row : row + 2])
+    dense[matrix.indices[span]] = matrix.data[span]
+    return dense
+
+
+@dataclass(frozen=True)
+class Story:
+    """One topic, ready for any granularity."""
+
+    candidates: Candidates
+    fine_count: int
+    """About how many nodes a fine timeline of it has."""
+    log_odds: Callable[[int], Floats]
+    """For a node count, the prior's score of each reading."""
+
+    @property
+    def title(self) -> str:
+        return self.candidates.title
+
+    def pool(self, count: int) -> Pool:
+        """Each report in the reading that suits this count best. An index means the same report at every count."""
+        scores = self.log_odds(count)
+        best = [max(readings, key=scores.__getitem__) for readings in self._choices]
+        rows = np.array(best, int)
+        return Pool([self.candidates.event(row) for row in best], scores[rows], self._terms[rows], self._tokens[rows])
+
+    @cached_property
+    def _choices(self) -> list[tuple[int, ...]]:
+        return list(dict.fromkeys(map(tuple, self.candidates.choices)))
+
+    @cached_property
+    def _terms(self) -> sparse.csr_array:
+        lines = [terms(reading.text) for reading in self.candidates.readings]
+        matrix = incidence(lines, sorted(frozenset().union(*lines)))
+        return unit_rows(matrix, inverse_frequency(matrix))
+
+    @cached_property
+    def _tokens(self) -> sparse.csr_array:
+        lines = [set(tokens(reading.text)) for reading in self.candidates.readings]
+        matrix = incidence(lines, vocabulary := sorted(set().union(*lines)))
+        matrix.data[np.isin(vocabulary, tokens(self.title))[matrix.indices]] = TITLE_WEIGHT**0.5
+        return matrix

@@ -1,0 +1,1 @@
+"""The DTELS metrics and their reports. They score timelines and know no summarizer."""

@@ -1,0 +1,53 @@
+"""The DTELS metrics as an `evaluate.Metric`."""
+
+from typing import Any
+
+import datasets
+import evaluate
+
+from ..data_modules.articles import parse_article
+from ..data_modules.schema import Timeline, Topic
+from ..data_modules.timelines import parse_nodes
+from .entailment import DEFAULT_NLI, EntailmentKind, load_entailment
+from .scorer import Scorer
+from .statistics import means
+
+_TEXT = datasets.Value("string")
+_NODES = datasets.List({"time": _TEXT, "summary": _TEXT, "atoms": datasets.List(_TEXT)})
+_TOPIC = {
+    "levels": datasets.List({"granularity": _TEXT, "timeline": _NODES}),
+    "articles": datasets.List({"time": _TEXT, "title": _TEXT, "content": _TEXT}),
+}
+
+
+class DtelsMetric(evaluate.Metric):
+    """`DtelsMetric().compute(predictions=..., references=..., granularity="5")`. It works offline."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        return evaluate.MetricInfo(
+            description="Informativeness, granular consistency and factuality of timelines, from 0 to 100.",
+            citation="Zhang et al., DTELS: Towards Dynamic Granularity of Timeline Summarization, NAACL 2025",
+            inputs_description="A prediction is a list of {time, summary}. A reference is {levels: "
+            "[{granularity, timeline}], articles: [{time, title, content}]}.",
+            features=datasets.Features({"predictions": _NODES, "references": _TOPIC}),
+        )
+
+    def _compute(
+        self,
+        predictions: list[Any],
+        references: list[Any],
+        granularity: str = "N",
+        entailment: EntailmentKind = "nli",
+        nli_model: str = DEFAULT_NLI,
+    ) -> dict[str, float]:
+        cases = []
+        for number, (nodes, row) in enumerate(zip(predictions, references, strict=True)):
+            levels = {
+                level["granularity"]: parse_nodes(level["timeline"]) for level in row["levels"] if level["timeline"]
+            }
+            topic = Topic(str(number), "", tuple(map(parse_article, row["articles"] or [])), levels)
+            cases.append((topic, Timeline(topic.id, "", str(granularity), parse_nodes(nodes))))
+        scores = means([result.scores for result in Scorer(load_entailment(entailment, nli_model))(cases)])
+        if not any(topic.articles for topic, _ in cases):
+            del scores["fact"]
+        return scores

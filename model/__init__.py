@@ -1,0 +1,1 @@
+"""The summarizers: the prior, the adapter, the decoder and the baselines."""

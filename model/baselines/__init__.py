@@ -1,0 +1,1 @@
+"""The methods that the DTELS paper compares, written from their descriptions."""

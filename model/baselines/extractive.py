@@ -1,0 +1,65 @@
+"""What Datewise and Clustering share: a topic's sentences, and the central one among some of them."""
+
+import datetime as dt
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ...data_modules.candidates import BODY_CHARS, find_candidates
+from ...data_modules.dates import mentions
+from ...data_modules.granularity import Granularity
+from ...data_modules.schema import Article, Node, Topic
+from ...data_modules.text import sentences, terms, width
+from ...data_modules.vectors import incidence, inverse_frequency, unit_rows
+from ..method import Draft
+from ..prior import shipped_prior
+
+OPENING_SENTENCES = 5
+SHORTEST, LONGEST = 6, 100
+
+
+class Sentence(NamedTuple):
+    text: str
+    article: Article
+    is_opening: bool
+    """The headline, or one of the first sentences."""
+    dates: frozenset[dt.date]
+    """The dates that it names."""
+
+
+class Corpus:
+    def __init__(self, topic: Topic) -> None:
+        self.sentences = [
+            Sentence(text, article, place <= OPENING_SENTENCES, frozenset(m.date for m in mentions(text, article.date)))
+            for article in topic.articles
+            for place, text in enumerate([article.title, *sentences(article.text[:BODY_CHARS])])
+            if SHORTEST <= width(text) <= LONGEST
+        ]
+        documents = [terms(sentence.text) for sentence in self.sentences]
+        matrix = incidence(documents, sorted(frozenset().union(*documents)))
+        self.vectors = unit_rows(matrix, inverse_frequency(matrix))
+        subject = terms(topic.title)
+        self._names_topic = [bool(subject & document) for document in documents]
+
+    def central_nodes(self, groups: Iterable[tuple[dt.date, list[int]]]) -> Iterator[Node]:
+        """For each dated group of sentences, the unused one nearest its centroid, if possible one that names the topic."""
+        used: set[str] = set()
+        for date, rows in groups:
+            if rows:
+                closeness = dict(zip(rows, self.vectors[rows] @ self.vectors[rows].mean(axis=0), strict=True))
+                fresh = [row for row in rows if self.sentences[row].text not in used]
+                if fresh:
+                    sentence = self.sentences[max(fresh, key=lambda row: (self._names_topic[row], closeness[row]))]
+                    used.add(sentence.text)
+                    yield Node(date, sentence.text, (sentence.article.id,))
+
+
+def node_count(granularity: Granularity, topic: Topic) -> int:
+    return granularity.count or granularity.count_by_rule(shipped_prior().fine_count(find_candidates(topic)))
+
+
+def cut(ranked: Iterator[Node], topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+    """The top of one ranking, for each granularity."""
+    counts = [node_count(granularity, topic) for granularity in granularities]
+    nodes = list(islice(ranked, max(counts, default=0)))
+    return [Draft(tuple(sorted(nodes[:count], key=lambda node: node.date))) for count in counts]

@@ -1,0 +1,184 @@
+"""The paper's prompted methods: LP, HM and topic-only. None of them is fine-tuned."""
+
+import datetime as dt
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import TypeVar
+
+from ...data_modules.granularity import Granularity
+from ...data_modules.prompts import state
+from ...data_modules.schema import Article, Node, Topic
+from ...data_modules.text import clauses, one_line, plain, sentences, share_held
+from ..chat import Chat
+from ..method import Draft
+from ..methods import Instruction
+from .extractive import node_count
+from .replies import parse_timeline
+
+T = TypeVar("T")
+
+TIMELINE = """{material}
+
+{task}
+主题：{title}
+粒度：{granularity}
+{dates}按时间先后排列，每行一个事件，每个事件一句话，不超过30字，不要重复。只输出时间线，格式为：
+1. yyyy-mm-dd: 事件"""
+DAY = "{material}\n\n以上是{date}关于“{title}”的报道。用一句话概括当天最重要的事件，不超过30字。只输出这句话。"
+TYPICAL_LINE = "10. 2023-12-28: 青屿跨海大桥建成通车，过海时间从一小时缩短到十分钟\n"
+MERGE_LINES = 30
+"""HM merges partial timelines of this many lines together, or of twice the node count if that is more."""
+
+
+@dataclass
+class _Request:
+    """One timeline that is being asked for."""
+
+    chat: Chat
+    topic: Topic
+    granularity: Granularity
+    instruction: Instruction
+
+    def __post_init__(self) -> None:
+        self.tally: Counter[str] = Counter()
+        self.count = node_count(self.granularity, self.topic)
+        line = self.chat.backend.count_tokens(TYPICAL_LINE) - self.chat.backend.count_tokens("")
+        self.max_tokens = min(line * (self.count + 2), self.chat.backend.context // 2)
+
+    def prompt(self, task: str, material: str) -> str:
+        dates = "、".join(map(str, sorted(self.topic.gold_dates)))
+        granularity = state(self.granularity, self.instruction, self.topic.title)
+        fields = {"granularity": granularity, "dates": dates and f"只用这些日期：{dates}\n"}
+        return TIMELINE.format(material=material, task=task, title=self.topic.title, **fields).strip()
+
+    def fits(self, prompt: str) -> bool:
+        return self.chat.fits(prompt, self.max_tokens)
+
+    def ask(self, prompts: list[str]) -> list[list[Node]]:
+        timelines = (parse_timeline(reply, self.tally) for reply in self.chat.ask(prompts, self.max_tokens))
+        return [sorted((n for n in nodes if self.topic.covers(n.date)), key=lambda n: n.date) for nodes in timelines]
+
+    def draft(self, nodes: list[Node]) -> Draft:
+        """A stated count is kept to. Words and examples leave the length to the model."""
+        is_stated = self.instruction == "node" and self.granularity.count
+        cited = (
+            replace(node, sources=self._sources(node)) for node in (_thinned(nodes, self.count) if is_stated else nodes)
+        )
+        return Draft(tuple(cited), dict(self.tally))
+
+    def _sources(self, node: Node) -> tuple[str, ...]:
+        that_day = (article for article in self.topic.articles if article.date == node.date)
+        return tuple(a.id for a in that_day if share_held(f"{a.title} {a.text}", clauses(node.summary)))
+
+
+@dataclass
+class _Prompted:
+    chat: Chat
+    instruction: Instruction = "node"
+
+    def _requests(self, topic: Topic, granularities: Sequence[Granularity]) -> list[_Request]:
+        return [_Request(self.chat, topic, granularity, self.instruction) for granularity in granularities]
+
+
+class TopicOnly(_Prompted):
+    """No articles: what the model knows already, as a check for contamination."""
+
+    def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        requests = self._requests(replace(topic, articles=()), granularities)
+        return [
+            request.draft(request.ask([request.prompt("根据你所知道的，写出这个主题的时间线。", "")])[0])
+            for request in requests
+        ]
+
+
+class LongPrompt(_Prompted):
+    """LP: every article with its date, in one prompt."""
+
+    def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        return [self._draft(request) for request in self._requests(topic, granularities)]
+
+    def _draft(self, request: _Request) -> Draft:
+        def prompt(material: str) -> str:
+            return request.prompt("根据以上报道，写出这个主题的时间线。", material)
+
+        articles = [article for article in request.topic.articles if request.topic.covers(article.date)]
+        return request.draft(request.ask([prompt(fitted(articles, lambda text: request.fits(prompt(text))))])[0])
+
+
+class HierarchicalMerging(_Prompted):
+    """HM: one summary for each date, then partial timelines merged by prompt, level by level."""
+
+    def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        tally: Counter[str] = Counter()
+        days = self._day_summaries(topic, tally)
+        requests = self._requests(topic, granularities)
+        for request in requests:
+            request.tally.update(tally)
+        return [request.draft(self._merge(request, days)) for request in requests]
+
+    def _day_summaries(self, topic: Topic, tally: Counter[str]) -> list[Node]:
+        max_tokens = 2 * (self.chat.backend.count_tokens(TYPICAL_LINE) - self.chat.backend.count_tokens(""))
+
+        def prompt(date: dt.date, articles: list[Article]) -> str:
+            def around(material: str) -> str:
+                return DAY.format(material=material, date=date, title=topic.title)
+
+            return around(fitted(articles, lambda text: self.chat.fits(around(text), max_tokens)))
+
+        days = {date: list(group) for date, group in groupby(topic.articles, lambda a: a.date) if topic.covers(date)}
+        nodes = []
+        for date, reply in zip(days, self.chat.ask([prompt(*day) for day in days.items()], max_tokens), strict=True):
+            found = sentences(plain(reply.text))
+            nodes += [Node(date, line) for line in found[:1]]
+            tally.update(replies=1, unusable_replies=not found, cut_off_replies=not reply.is_whole)
+        return nodes
+
+    def _merge(self, request: _Request, nodes: list[Node]) -> list[Node]:
+        """A merge whose reply is unusable is counted, and passes on an even sample of its lines."""
+
+        def prompt(part: list[Node]) -> str:
+            lines = "\n".join(f"{number}. {node.date}: {node.summary}" for number, node in enumerate(part, 1))
+            return request.prompt("把以上各段时间线合并为一条，留下最重要的事件。", lines)
+
+        def shortened(part: list[Node]) -> list[Node]:
+            dropped = bisect_left(
+                range(len(part)), True, key=lambda n: request.fits(prompt(_thinned(part, len(part) - n)))
+            )
+            return _thinned(part, len(part) - dropped)
+
+        size = max(MERGE_LINES, 2 * request.count)
+        while nodes:
+            parts = [nodes[start : start + size] for start in range(0, len(nodes), size)]
+            merged = request.ask([prompt(shortened(part)) for part in parts])
+            if len(parts) == 1:
+                return merged[0] or _thinned(nodes, request.count)
+            nodes = [
+                node
+                for part, kept in zip(parts, merged, strict=True)
+                for node in _thinned(kept or part, min(request.count, len(part)))
+            ]
+        return []
+
+
+def fitted(articles: Sequence[Article], fits: Callable[[str], bool]) -> str:
+    """Articles with their dates. While they do not fit they lose their last paragraph in turn, and at last drop out."""
+    paragraphs = [[one_line(part) for part in article.text.split("\n") if part.strip()] for article in articles]
+    turns = sorted((turn, index) for index, parts in enumerate(paragraphs) for turn in range(len(parts)))
+
+    def text(cuts: int) -> str:
+        lost = Counter(index for _, index in turns[:cuts])
+        shown = _thinned(range(len(articles)), len(articles) - max(0, cuts - len(turns)))
+        return "\n".join(
+            "\n".join([f"[{articles[i].date}] {articles[i].title}", *paragraphs[i][: len(paragraphs[i]) - lost[i]]])
+            for i in shown
+        )
+
+    return text(bisect_left(range(len(turns) + len(articles)), True, key=lambda cuts: fits(text(cuts))))
+
+
+def _thinned(items: Sequence[T], count: int) -> list[T]:
+    """At most `count` of the items, evenly spread."""
+    return list(items) if len(items) <= count else [items[step * len(items) // count] for step in range(count)]

@@ -1,0 +1,144 @@
+"""The decoder: date, then merge, then write."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+
+from ..data_modules.errors import InputError
+from ..data_modules.granularity import MAX_COUNT, Granularity
+from ..data_modules.prompts import ANSWER_TOKENS, Prompter, Window
+from ..data_modules.schema import Event, Node, Topic
+from ..data_modules.story import Pool, Story
+from ..data_modules.support import is_supported
+from ..data_modules.vectors import Floats
+from .method import Draft
+from .prior import Prior, PriorMode
+
+DATE_THRESHOLD = -1.0
+"""The log-odds from which the date step keeps an event: an expected InfoScore of about a quarter."""
+
+
+class Engine(Protocol):
+    def score(self, windows: Sequence[Window], yes: int, no: int) -> list[Floats]: ...
+    def write(self, prompts: Sequence[list[int]], max_tokens: int) -> list[list[int]]: ...
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How timelines are decoded. A checkpoint carries its own copy.
+
+    Args:
+        prior: `full`, `blind` to the granularity, or `off`.
+        max_candidates: Events that the date step reads, the prior's best.
+        hierarchical: Merge level by level. Otherwise one level chooses the nodes.
+        write: Let the model word the lines. Otherwise they are the sources' own words.
+        enforce_count: Give exactly the count that was asked for. Otherwise the model decides it.
+    """
+
+    prior: PriorMode = "full"
+    max_candidates: int = 400
+    hierarchical: bool = True
+    write: bool = True
+    enforce_count: bool = True
+
+    def __post_init__(self) -> None:
+        if self.max_candidates < 1:
+            raise InputError(f"decoding.max_candidates must be at least 1, not {self.max_candidates}")
+
+
+@dataclass
+class Decoder:
+    """The `lora` method. A candidate's score is `prior + alpha * (logit of yes - logit of no)`."""
+
+    engine: Engine
+    prompter: Prompter
+    prior: Prior
+    alpha: float
+    settings: Decoding = field(default_factory=Decoding)
+
+    def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        story = self.prior.story(topic, self.settings.prior)
+        ranked, kept = self.date(story)
+        chosen = []
+        for granularity in granularities:
+            count = self.count(story, granularity) if ranked else 1
+            pool = story.pool(count).take(ranked)
+            # The date step's rejects fill a shortfall, and leave the merge step a choice.
+            pool = pool.first_distinct(max(kept, count * 3 // 2))
+            chosen.append(self.merge(story, granularity, pool, count))
+        return self.write(story, granularities, chosen) if self.settings.write else [Draft(p.nodes()) for p in chosen]
+
+    def date(self, story: Story) -> tuple[list[int], int]:
+        """Judge each day's candidates, once for all granularities. Returns them best first, and how many to keep."""
+        pool = story.pool(story.fine_count)
+        by_prior = pool.best(pool.prior, self.settings.max_candidates)
+        shortlist = sorted(by_prior, key=lambda index: (pool.events[index].date, pool.events[index].text))
+        read = pool.take(shortlist)
+        scores = self.score(read, self.prompter.date_windows(story.title, read.events))
+        ranked = [shortlist[index] for index in read.best(scores, len(read))]
+        unread = np.argsort(-pool.prior, kind="stable").tolist()
+        return list(dict.fromkeys(ranked + unread)), int((scores > DATE_THRESHOLD).sum())
+
+    def merge(self, story: Story, granularity: Granularity, pool: Pool, count: int) -> Pool:
+        """Score windows of adjacent dates and keep the better half of them all, until `count` are left."""
+        while True:
+            pool = pool.in_date_order()
+            scores = self.score(pool, self.prompter.merge_windows(story.title, granularity, pool.events))
+            keep = max(count, len(pool) // 2) if self.settings.hierarchical else count
+            pool = pool.take(pool.best(scores, keep))
+            if len(pool) <= count:
+                return pool.in_date_order()
+
+    def write(self, story: Story, granularities: Sequence[Granularity], chosen: list[Pool]) -> list[Draft]:
+        """Word the nodes of all granularities in one batch. A line is to be terser than its source, or not much longer."""
+        jobs = [
+            (granularity, event)
+            for granularity, pool in zip(granularities, chosen, strict=True)
+            for event in pool.events
+        ]
+        prompts = [self.prompter.write(story.title, granularity, event) for granularity, event in jobs]
+        longest = max((len(self.prompter.answer(event.text)) for _, event in jobs), default=0)
+        lines = iter(self.answers(prompts, min(longest + 8, ANSWER_TOKENS)))
+        return [_checked(pool.events, list(islice(lines, len(pool)))) for pool in chosen]
+
+    def count(self, story: Story, granularity: Granularity) -> int:
+        """The count that was asked for, or the model's reading of words, unless that contradicts their plain sense."""
+        if granularity.count is not None and self.settings.enforce_count:
+            return granularity.count
+        [answer] = self.answers([self.prompter.count(story, granularity)], 6)
+        count = min(int(answer), MAX_COUNT) if answer.isdecimal() else 0
+        if not self.settings.enforce_count:
+            return count or story.fine_count
+        if count and granularity.grain in (None, Granularity(answer, count).grain):
+            return count
+        return granularity.count_by_rule(story.fine_count)
+
+    def score(self, pool: Pool, windows: list[Window]) -> Floats:
+        scores = pool.prior.astype(float)
+        for window, margins in zip(
+            windows, self.engine.score(windows, self.prompter.yes, self.prompter.no), strict=True
+        ):
+            scores[window.members] += self.alpha * margins
+        return scores
+
+    def answers(self, prompts: list[list[int]], max_tokens: int) -> list[str]:
+        """The model's answers. One that was cut off counts as empty."""
+        template = self.prompter.template
+        return [
+            template.decode(ids) if ids[-1:] == [template.end] else "" for ids in self.engine.write(prompts, max_tokens)
+        ]
+
+
+def _checked(events: list[Event], lines: list[str]) -> Draft:
+    """A line that its sources do not support, or that repeats another, gives way to the sources' own words."""
+    nodes: list[Node] = []
+    taken, unsupported = {event.text for event in events}, 0
+    for event, line in zip(events, lines, strict=True):
+        stands = line == event.text or (line not in taken and is_supported(line, event))
+        nodes.append(event.node(line if stands else None))
+        taken.add(nodes[-1].summary)
+        unsupported += not stands
+    return Draft(tuple(nodes), {"written": len(nodes), "unsupported": unsupported})

@@ -1,0 +1,22 @@
+"""The `evidence` method: the prior alone, with no language model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..data_modules.granularity import Granularity
+from ..data_modules.schema import Topic
+from .method import Draft
+from .prior import Prior
+
+
+@dataclass(frozen=True)
+class Evidence:
+    prior: Prior
+
+    def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        story, drafts = self.prior.story(topic), []
+        for granularity in granularities:
+            count = granularity.count_by_rule(story.fine_count)
+            pool = story.pool(count)
+            drafts.append(Draft(pool.take(pool.best(pool.prior, count)).nodes()))
+        return drafts

@@ -1,0 +1,48 @@
+"""What all methods have in common: they get a topic without its references, and their output is labelled alike."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..data_modules.errors import InputError
+from ..data_modules.granularity import Granularity
+from ..data_modules.schema import Node, Timeline, Topic
+
+
+@dataclass(frozen=True)
+class Draft:
+    nodes: tuple[Node, ...]
+    tally: Mapping[str, int] = field(default_factory=dict)
+
+
+Method = Callable[[Topic, Sequence[Granularity]], list[Draft]]
+
+
+def run_method(
+    method: Method, name: str, topic: Topic, asked: Sequence[str | int], gold_dates: bool = False
+) -> list[Timeline]:
+    """One timeline for each distinct granularity."""
+    granularities = list(dict.fromkeys(Granularity.parse(given, topic) for given in asked))
+    blind = replace(topic, references={})
+    if gold_dates:
+        name = f"{name}+gold-dates"
+        drafts = [_with_gold_dates(method, topic, blind, granularity) for granularity in granularities]
+    else:
+        drafts = method(blind, granularities)
+    return [
+        Timeline(topic.id, topic.title, granularity.label, draft.nodes, name, _notes(granularity, draft), draft.tally)
+        for granularity, draft in zip(granularities, drafts, strict=True)
+    ]
+
+
+def _with_gold_dates(method: Method, topic: Topic, blind: Topic, granularity: Granularity) -> Draft:
+    reference = topic.references.get(granularity.label)
+    if not reference:
+        raise InputError(f"--gold-dates: topic {topic.id} has no reference at granularity {granularity.label}")
+    return method(replace(blind, gold_dates=frozenset(node.date for node in reference)), [granularity])[0]
+
+
+def _notes(granularity: Granularity, draft: Draft) -> tuple[str, ...]:
+    found = len(draft.nodes)
+    if found < (granularity.count or 0):
+        return (f"{granularity.count} nodes were asked for, but only {found} distinct events were found",)
+    return () if found else ("no events were found",)

@@ -1,0 +1,39 @@
+"""Methods by name. Each imports only what it needs, so `evidence` starts without torch."""
+
+from pathlib import Path
+from typing import Literal, get_args
+
+from ..data_modules.errors import InputError
+from .chat import Chat, ChatSettings
+from .method import Method
+
+MethodName = Literal["lora", "evidence", "datewise", "clustering", "random", "lp", "hm", "topic-only"]
+Instruction = Literal["node", "prompt", "one-shot"]
+PROMPTED = ("lp", "hm", "topic-only")
+
+
+def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruction: Instruction = "node") -> Method:
+    if name not in get_args(MethodName):
+        raise InputError(f"no method is called {name!r}; choose from {', '.join(get_args(MethodName))}")
+    if name == "lora":
+        if checkpoint is None:
+            raise InputError("the method lora needs --checkpoint")
+        from .checkpoint import load_decoder
+
+        return load_decoder(checkpoint, chat.model)
+    if name in PROMPTED:
+        if not chat.model:
+            raise InputError(f"the method {name} needs --model")
+        from .baselines.prompted import HierarchicalMerging, LongPrompt, TopicOnly
+
+        return dict(zip(PROMPTED, (LongPrompt, HierarchicalMerging, TopicOnly), strict=True))[name](
+            Chat(chat), instruction
+        )
+    if name == "evidence":
+        from .evidence import Evidence
+        from .prior import Prior, shipped_prior
+
+        return Evidence(Prior.load(checkpoint / "prior.safetensors") if checkpoint else shipped_prior())
+    from .baselines import clustering, datewise, floor
+
+    return {"datewise": datewise.datewise, "clustering": clustering.clustering, "random": floor.random_headlines}[name]

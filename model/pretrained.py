@@ -1,0 +1,54 @@
+"""Loading pretrained models: safetensors only, and never code from the model's repository."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from ..data_modules.errors import InputError
+
+
+def load(auto_class: Any, name: str, **options: Any) -> Any:
+    """`from_pretrained`, with one line for a model that cannot be had."""
+    transformers.logging.disable_progress_bar()
+    try:
+        return auto_class.from_pretrained(name, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load the model {name}: {' '.join(str(error).split())[:300]}") from error
+
+
+def load_lm(name: str, dtype: torch.dtype) -> Any:
+    return load(transformers.AutoModelForCausalLM, name, dtype=dtype, use_safetensors=True)
+
+
+def load_tokenizer(name: str) -> Any:
+    return load(transformers.AutoTokenizer, name)
+
+
+def context_length(config: Any) -> int:
+    return getattr(config.get_text_config(), "max_position_embeddings", None) or 2048
+
+
+def portable_name(name: str) -> str:
+    """A Hub id as it is, and a folder as an absolute path, so that a checkpoint opens from anywhere."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
+def inference_device() -> torch.device:
+    """This process's device: under `accelerate launch`, each process has its own."""
+    from accelerate import PartialState
+
+    return PartialState().device
+
+
+def has_fast_bf16(device_type: str) -> bool:
+    """Whether the hardware computes in bfloat16. Emulated, it is many times slower than float32."""
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    return device_type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if has_fast_bf16(device.type) else torch.float32

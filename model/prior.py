@@ -1,0 +1,115 @@
+"""The prior: a small network that turns a candidate's evidence and a node count into log-odds. It needs no torch."""
+
+import json
+import zlib
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import safetensors
+from safetensors.numpy import save_file
+from scipy import sparse
+
+from ..data_modules.candidates import Candidates, find_candidates
+from ..data_modules.errors import InputError
+from ..data_modules.evidence import Features, gather_evidence, story_size
+from ..data_modules.granularity import GRAIN_COUNTS, SHORTEST_FINE
+from ..data_modules.schema import Topic
+from ..data_modules.story import Story
+from ..data_modules.text import terms
+from ..data_modules.vectors import Floats, incidence
+
+PriorMode = Literal["full", "blind", "off"]
+"""`blind` ignores the granularity, so that an ablation arm cannot learn it from the prior."""
+
+LONGEST_FINE = 200
+
+
+@dataclass(frozen=True)
+class Prior:
+    features: tuple[str, ...]
+    vocabulary: tuple[str, ...]
+    """Common characters and terms, each with a weight: they tell a report from a comment."""
+    weights: dict[str, Floats]
+
+    def story(self, topic: Topic, mode: PriorMode = "full") -> Story:
+        return self.weigh(find_candidates(topic), mode)
+
+    def weigh(self, candidates: Candidates, mode: PriorMode = "full", evidence: Features | None = None) -> Story:
+        fine_count = self.fine_count(candidates)
+        if mode == "off" or not candidates.readings:
+            return _unweighed(candidates, fine_count)
+        evidence = evidence or gather_evidence(candidates)
+        wording = wording_matrix(candidates, self.vocabulary) @ self.weights["terms"]
+
+        @cache
+        def log_odds(count: int) -> Floats:
+            inputs = with_count(evidence, GRAIN_COUNTS["medium"] if mode == "blind" else count)
+            return self._network(np.stack([inputs[name] for name in self.features], axis=1)) + wording
+
+        return Story(candidates, fine_count, log_odds)
+
+    def fine_count(self, candidates: Candidates) -> int:
+        """A fitted rule for the length of a fine timeline."""
+        estimate = np.exp(np.append(story_size(candidates), 1) @ self.weights["fine_count"])
+        return int(np.clip(round(estimate), SHORTEST_FINE, LONGEST_FINE))
+
+    def _network(self, inputs: Floats) -> Floats:
+        w = self.weights
+        hidden = (inputs.astype(np.float32).clip(w["low"], w["high"]) - w["mean"]) / w["scale"]
+        for layer in ("first", "second"):
+            hidden = np.maximum(hidden @ w[f"{layer}.weight"].T + w[f"{layer}.bias"], 0)
+        return hidden @ w["last.weight"][0] + w["last.bias"]
+
+    def save(self, path: Path) -> None:
+        names = json.dumps({"features": self.features, "vocabulary": self.vocabulary}, ensure_ascii=False)
+        save_file(self.weights, path, {"names": names})
+
+    @classmethod
+    def load(cls, path: Path) -> "Prior":
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                names = json.loads(file.metadata()["names"])
+                weights = {name: file.get_tensor(name) for name in file.offset_keys()}
+        except (safetensors.SafetensorError, KeyError, TypeError) as error:
+            raise InputError(f"{path}: not a readable prior ({error})") from error
+        return cls(tuple(names["features"]), tuple(names["vocabulary"]), weights)
+
+
+@cache
+def shipped_prior() -> Prior:
+    """The weights fitted on DTELS-Bench's training topics."""
+    return Prior.load(Path(str(files(__package__) / "prior.safetensors")))
+
+
+def with_count(evidence: Features, count: int) -> Features:
+    """The evidence, and the node budget beside the size of the story."""
+    budget = np.full(len(evidence["size_0"]), np.log(count))
+    return evidence | {
+        "count": budget,
+        "coarseness": np.minimum(budget, np.log(SHORTEST_FINE + 1)),
+        "count_to_articles": budget - evidence["size_0"],
+        "count_to_days": budget - evidence["size_1"],
+    }
+
+
+def wording_terms(text: str) -> frozenset[str]:
+    return terms(text).union(character for character in text if not character.isascii())
+
+
+def wording_matrix(candidates: Candidates, vocabulary: tuple[str, ...]) -> sparse.csr_array:
+    return incidence([wording_terms(reading.text) for reading in candidates.readings], vocabulary)
+
+
+def _unweighed(candidates: Candidates, fine_count: int) -> Story:
+    """With the prior off, each report stands as it is: headlines first, in an order that says nothing about them."""
+
+    def place(readings: list[int]) -> tuple[bool, int]:
+        event = candidates.event(readings[0])
+        return not event.is_headline, zlib.crc32(event.text.encode())
+
+    literal = sorted((readings[:1] for readings in candidates.choices), key=place)
+    return Story(replace(candidates, choices=literal), fine_count, lambda _: np.zeros(len(candidates.readings)))

@@ -1,0 +1,1 @@
+"""Fine-tuning, with validation in the loop."""

@@ -1,0 +1,116 @@
+"""The LightningModule: a LoRA adapter that learns to score candidates and to write lines."""
+
+import math
+from typing import Any
+
+import peft
+import pytorch_lightning as pl
+import torch
+import transformers
+from torch.nn import functional
+
+from ..data_modules.batches import Batch
+from ..data_modules.chat_template import ChatTemplate
+from ..data_modules.errors import InputError
+from ..data_modules.prompts import Prompter, PromptFormat
+from ..model.decoder import Decoder, Decoding
+from ..model.engine import LocalEngine, can_pack, logits_at
+from ..model.pretrained import context_length, load_lm, load_tokenizer, portable_name
+from ..model.prior import Prior
+from .settings import Optimization
+
+
+class TimelineModule(pl.LightningModule):
+    def __init__(
+        self,
+        name: str = "Qwen/Qwen3-4B-Instruct-2507",
+        rank: int = 16,
+        dropout: float = 0.05,
+        activation_checkpointing: bool = True,
+        initial_alpha: float = 0.2,
+    ) -> None:
+        """A causal LM with a LoRA adapter on every linear layer.
+
+        Args:
+            name: A Hugging Face causal LM, or a folder that holds one.
+            rank: The adapter's rank.
+            dropout: On the adapter's inputs.
+            activation_checkpointing: Recompute activations in the backward pass, to save memory.
+            initial_alpha: The LM's first weight beside the prior. Small, so that training starts at the prior's quality.
+        """
+        super().__init__()
+        if rank < 1 or initial_alpha <= 0:
+            raise InputError("model.rank and model.initial_alpha must be above 0")
+        self.name, self.activation_checkpointing = portable_name(name), activation_checkpointing
+        self.lora = peft.LoraConfig(
+            task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, lora_dropout=dropout, target_modules="all-linear"
+        )
+        self.log_alpha = torch.nn.Parameter(torch.tensor(math.log(initial_alpha)))
+
+    def load(self, dtype: torch.dtype, prompt: PromptFormat, decoding: Decoding, optim: Optimization) -> None:
+        """Fetch the base model. This is apart from `__init__` so that cheap checks can come before a download."""
+        self.decoding, self.optim = decoding, optim
+        template, base = ChatTemplate(load_tokenizer(self.name)), load_lm(self.name, dtype)
+        self.prompter = Prompter(template, prompt, context_length(base.config))
+        if self.activation_checkpointing:
+            base.gradient_checkpointing_enable({"use_reentrant": False})
+        self.lm = peft.get_peft_model(base, self.lora).train()
+        self.can_pack = can_pack(base)
+        if decoding.prior == "off":
+            self.log_alpha.requires_grad_(False).zero_()
+
+    @property
+    def alpha(self) -> float:
+        return self.log_alpha.exp().item()
+
+    def decoder(self, prior: Prior) -> Decoder:
+        return Decoder(
+            LocalEngine(self.lm, self.prompter.template.end), self.prompter, prior, self.alpha, self.decoding
+        )
+
+    def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        """Binary cross-entropy of the scores against each candidate's InfoScore, and cross-entropy of the answers."""
+        logits = logits_at(self.lm, batch.pack, torch.cat([batch.marks, batch.answer_places]))
+        at_marks, at_answers = logits.split([len(batch.marks), len(batch.answer_places)])
+        scores = batch.prior + self.log_alpha.exp() * (at_marks[:, self.prompter.yes] - at_marks[:, self.prompter.no])
+        scoring = functional.binary_cross_entropy_with_logits(scores, batch.worth, reduction="sum") * batch.mark_weight
+        writing = (
+            functional.cross_entropy(at_answers, batch.answer_ids, reduction="none") * batch.answer_weights
+        ).sum()
+        return scoring, writing
+
+    def training_step(self, batch: Batch, batch_index: int) -> torch.Tensor:
+        torch.manual_seed(batch.seed)  # Dropout then depends on the batch alone, so a resumed run is exact.
+        scoring, writing = self.losses(batch)
+        self.log("train/loss", scoring + writing, prog_bar=True)
+        self.log_dict({"train/scoring_loss": scoring, "train/writing_loss": writing, "train/alpha": self.alpha})
+        self.log("train/learning_rate", self.trainer.optimizers[0].param_groups[0]["lr"])
+        # A small alpha shrinks the scoring gradient, which the writing gradient would then drown.
+        return scoring / self.log_alpha.detach().exp() + writing
+
+    def validation_step(self, share: list[int], batch_index: int) -> None:
+        """Nothing to do for each batch: the `Validator` callback decodes whole topics."""
+
+    def configure_optimizers(self) -> Any:
+        groups = [
+            {"params": [parameter for parameter in self.lm.parameters() if parameter.requires_grad]},
+            {"params": [self.log_alpha], "lr": self.optim.alpha_learning_rate, "weight_decay": 0.0},
+        ]
+        optimizer = torch.optim.AdamW(
+            groups, self.optim.learning_rate, weight_decay=self.optim.weight_decay, foreach=True
+        )
+        steps = int(self.trainer.estimated_stepping_batches)
+        schedule = transformers.get_cosine_schedule_with_warmup(optimizer, int(self.optim.warmup * steps), steps)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def _learned(self) -> set[str]:
+        return {name for name, parameter in self.named_parameters() if parameter.requires_grad}
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Keep the frozen base model out of the resume state."""
+        checkpoint["state_dict"] = {name: checkpoint["state_dict"][name] for name in sorted(self._learned())}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if missing := self._learned() - checkpoint["state_dict"].keys():
+            raise InputError(f"{self.trainer.ckpt_path}: the weight {min(missing)} is missing")
+        checkpoint["state_dict"] = self.state_dict() | checkpoint["state_dict"]

@@ -1,0 +1,161 @@
+"""A training run. LightningCLI reads the config, and this wires the parts together."""
+
+import logging
+import os
+import warnings
+from contextlib import nullcontext
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NoReturn
+
+import pytorch_lightning as pl
+import torch
+import yaml
+from pytorch_lightning.callbacks import EarlyStopping, TQDMProgressBar
+from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
+from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+from ..data_modules.datamodule import TimelineData
+from ..data_modules.errors import InputError
+from ..data_modules.prompts import PromptFormat
+from ..eval.entailment import load_entailment
+from ..eval.scorer import Scorer
+from ..model.chat import Chat, ChatSettings
+from ..model.decoder import Decoding
+from ..model.pretrained import has_fast_bf16
+from .capacity import check_capacity
+from .module import TimelineModule
+from .priors import Priors
+from .run_folder import SaveResumeState, claimed, resume_state
+from .settings import Optimization, Run, Validation
+from .validator import SCORE, Validator
+
+CONFIGS = Path(str(files(__package__.rpartition(".")[0] + ".configs")))
+SECTIONS = {
+    "prompt": PromptFormat,
+    "decoding": Decoding,
+    "optim": Optimization,
+    "validation": Validation,
+    "judge": ChatSettings,
+    "run": Run,
+}
+TRAINER_DEFAULTS = {
+    "max_epochs": 3,
+    "accumulate_grad_batches": 8,
+    "gradient_clip_val": 1.0,
+    "log_every_n_steps": 1,
+    "num_sanity_val_steps": 0,
+    "enable_checkpointing": False,
+    "enable_model_summary": False,
+    "use_distributed_sampler": False,
+    "inference_mode": False,
+}
+
+log = logging.getLogger(__name__)
+
+
+def config_path(name: str) -> Path:
+    """A config file, or a shipped config by its name."""
+    shipped = {path.stem: path for path in CONFIGS.glob("*.yaml")}
+    if not Path(name).is_file() and name not in shipped:
+        raise InputError(f"--config {name}: no such file, and not one of {', '.join(sorted(shipped))}")
+    return Path(name) if Path(name).is_file() else shipped[name]
+
+
+def train(arguments: list[str]) -> Path:
+    """Train with LightningCLI's arguments, such as `["--config", file, "--data.path", folder]`. Returns the output."""
+    with warnings.catch_warnings():
+        for noise in ("args parameter is intended", "does not have many workers", "deprecated"):
+            warnings.filterwarnings("ignore", f"(?s).*{noise}")
+        cli = _Cli(
+            TimelineModule,
+            TimelineData,
+            args=arguments,
+            run=False,
+            parser_class=_Parser,
+            parser_kwargs={"prog": "dtels train", "dump_header": ["The resolved config of a dtels run."]},
+            trainer_defaults=TRAINER_DEFAULTS,
+            seed_everything_default=0,
+            save_config_callback=None,
+            auto_configure_optimizers=False,
+            load_from_checkpoint_support=False,
+        )
+        return cli.fit()
+
+
+class _Parser(LightningArgumentParser):
+    def error(self, message: str, ex: Exception | None = None) -> NoReturn:
+        raise InputError(" ".join(message.split())[:400])
+
+
+class _Cli(LightningCLI):
+    model: TimelineModule
+    datamodule: TimelineData
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        for name, section in SECTIONS.items():
+            parser.add_argument(f"--{name}", type=section, default=section())
+
+    def instantiate_trainer(self, **options: Any) -> pl.Trainer:
+        settings, trainer = self.config_init, self.config.trainer
+        on_gpu = torch.cuda.is_available() and trainer.accelerator != "cpu"
+        precision = trainer.precision or ("bf16-mixed" if has_fast_bf16("cuda" if on_gpu else "cpu") else "32-true")
+        self.resolved = self.parser.dump(self.config)
+        if trainer.enable_progress_bar is not False:
+            self.trainer_defaults = self.trainer_defaults | {"callbacks": [TQDMProgressBar()]}
+        try:
+            return super().instantiate_trainer(precision=precision, logger=_loggers(settings.run), **options)
+        except (MisconfigurationException, ValueError) as error:
+            raise InputError(" ".join(str(error).split())) from error
+
+    def fit(self) -> Path:
+        trainer, module, data, settings = self.trainer, self.model, self.datamodule, self.config_init
+        output = Path(settings.run.output)
+        dtype = torch.bfloat16 if trainer.precision.startswith("bf16") else torch.float32
+        check_capacity(module.name, dtype, trainer.strategy.root_device, self.config.trainer.accelerator == "cpu")
+        with claimed(output, self.resolved, settings.run.overwrite) if trainer.is_global_zero else nullcontext():
+            scorer = Scorer(
+                load_entailment(settings.validation.entailment, settings.validation.nli_model),
+                judge=Chat(settings.judge) if settings.judge.model else None,
+            )
+            module.load(dtype, settings.prompt, settings.decoding, settings.optim)
+            if data.batch_size > 1 and not module.can_pack:
+                raise InputError(f"{module.name} cannot take packed examples; set --data.batch_size 1")
+            priors, mode = Priors(data.train_set, settings.run.prior), settings.decoding.prior
+            data.order_seed = int(self.config.seed_everything)
+            data.build_examples(
+                lambda: priors.training_stories(mode),
+                priors.key + mode,
+                module.prompter,
+                settings.decoding.max_candidates,
+            )
+            trainer.callbacks += [  # type: ignore[attr-defined]
+                Validator(data.val_set, priors.final, scorer, output, self.resolved),
+                EarlyStopping(SCORE, mode="max", patience=settings.optim.patience, check_on_train_epoch_end=False),
+                SaveResumeState(output, settings.run.save_every),
+            ]
+            if state := resume_state(output):
+                log.info("Resuming from %s", state)
+            else:
+                trainer.validate(module, data, verbose=False)
+            for logger in trainer.loggers:
+                logger.log_hyperparams(yaml.safe_load(self.resolved))
+            trainer.fit(module, data, ckpt_path=state, weights_only=True)
+        return output
+
+
+def _loggers(run: Run) -> list[Logger]:
+    loggers: list[Logger] = [CSVLogger(run.output, name="logs", flush_logs_every_n_steps=10)]
+    if run.wandb_project:
+        if not find_spec("wandb"):
+            raise InputError("run.wandb_project needs wandb: pip install '.[wandb]'")
+        import wandb
+
+        # Without a key, wandb would wait at a login prompt.
+        is_offline = os.environ.get("WANDB_MODE") in ("offline", "disabled") or not wandb.login(timeout=0)
+        loggers.append(
+            WandbLogger(project=run.wandb_project, group=run.wandb_group, save_dir=run.output, offline=is_offline)
+        )
+    return loggers

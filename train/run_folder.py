@@ -1,0 +1,96 @@
+"""A run's output folder: claiming it, and the state from which a killed run resumes."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import pytorch_lightning as pl
+import torch
+import yaml
+
+from ..data_modules.errors import InputError
+from ..data_modules.files import read_text, replacing, write_text
+
+CONFIG, RESUME, FINISHED = "config.yaml", "resume.ckpt", "finished"
+WRITTEN = (FINISHED, RESUME, "best", "last", "logs", "wandb", "timelines", "metrics.csv", CONFIG)
+"""All that a run writes. Overwriting removes these and nothing else."""
+FREE_TO_CHANGE = {"run.overwrite", "run.output", "run.save_every", "trainer.enable_progress_bar"}
+
+
+@contextmanager
+def claimed(folder: Path, config: str, overwrite: bool) -> Iterator[None]:
+    """Hold the folder for one run: a new one, or the rest of a killed one with the same config."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another run is writing here") from None
+    try:
+        _clear(folder) if overwrite else _check_resumable(folder, config)
+        write_text(folder / CONFIG, config)
+        yield
+        (folder / FINISHED).touch()
+        (folder / RESUME).unlink(missing_ok=True)
+    finally:
+        lock.release()
+
+
+def _clear(folder: Path) -> None:
+    for path in (folder / name for name in WRITTEN):
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def _check_resumable(folder: Path, config: str) -> None:
+    advice = "choose another --output, or replace it with --run.overwrite true"
+    if (folder / FINISHED).exists():
+        raise InputError(f"{folder}: holds a finished run; {advice}")
+    text = read_text(folder / CONFIG) if (folder / CONFIG).exists() else ""
+    is_ours = text.partition("\n")[0] == config.partition("\n")[0]
+    if not is_ours and (taken := [name for name in WRITTEN if (folder / name).exists()]):
+        raise InputError(f"{folder}: already holds {taken[0]}; {advice}")
+    if (folder / RESUME).exists() or (folder / "best").exists():
+        before, now = _flat(yaml.safe_load(text)), _flat(yaml.safe_load(config))
+        if changed := [key for key in now if before.get(key) != now[key] and key not in FREE_TO_CHANGE]:
+            raise InputError(f"{folder}: holds an unfinished run with another {changed[0]}; {advice}")
+
+
+def _flat(section: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in section.items():
+        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def resume_state(folder: Path) -> Path | None:
+    """The state to resume from, if there is one."""
+    if not (path := folder / RESUME).exists():
+        return None
+    try:
+        torch.load(path, "cpu", weights_only=True, mmap=True)
+    except Exception as error:  # A damaged archive fails in many ways.
+        raise InputError(f"{path}: damaged or cut short; delete it to start the run again") from error
+    return path
+
+
+class SaveResumeState(pl.Callback):
+    """Saves between optimizer steps, where no gradient is half accumulated, and after each validated epoch."""
+
+    def __init__(self, folder: Path, every: int) -> None:
+        self.path, self.every = folder / RESUME, max(every, 1)
+
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, batch_index: int) -> None:
+        has_stepped = (batch_index + 1) % trainer.accumulate_grad_batches == 0
+        if has_stepped and trainer.global_step % self.every == 0 and batch_index + 1 < trainer.num_training_batches:
+            self._save(trainer)
+
+    def on_train_epoch_start(self, trainer: pl.Trainer, module: Any) -> None:
+        if trainer.current_epoch:
+            self._save(trainer)
+
+    def _save(self, trainer: pl.Trainer) -> None:
+        with replacing(self.path) as draft:
+            trainer.save_checkpoint(draft, weights_only=False)

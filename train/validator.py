@@ -1,0 +1,135 @@
+"""Validation in the loop: decode topics with the real decoder, score them, and keep the best weights."""
+
+import csv
+import io
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.loggers import WandbLogger
+from tqdm import tqdm
+
+from ..data_modules.files import jsonl, write_text
+from ..data_modules.schema import Timeline, Topic
+from ..data_modules.timelines import timeline_row
+from ..eval.scorer import Scorer
+from ..eval.statistics import means
+from ..model.checkpoint import Manifest, save_checkpoint
+from ..model.evidence import Evidence
+from ..model.method import Method, run_method
+from ..model.prior import Prior
+from .model_card import model_card
+from .module import TimelineModule
+
+SCORE = "val/score"
+LOGGED = ("info", "granu", "fact", "coherence")
+SCORE_WEIGHTS = {"info": 0.6, "granu": 0.2, "fact": 0.2}
+"""`val/score` mixes these, each averaged over the levels. Info leads: it is the least noisy of the three."""
+
+Case = tuple[Timeline, dict[str, float]]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Validator(pl.Callback):
+    topics: Sequence[Topic]
+    prior: Prior
+    scorer: Scorer
+    output: Path
+    config: str
+    """The resolved config, as YAML."""
+    history: list[dict[str, float]] = field(default_factory=list)
+    """The metrics of each validation. The first is that of the untrained adapter."""
+
+    def on_validation_batch_end(
+        self, trainer: pl.Trainer, module: Any, outputs: Any, batch: list[int], *_: Any, **__: Any
+    ) -> None:
+        topics = [self.topics[index] for index in batch]
+        with trainer.precision_plugin.forward_context():
+            cases = self._decode(module.decoder(self.prior), "lora", topics, self.scorer)
+        self._cases = _gathered(cases)
+        if not self.history:
+            baseline = self._decode(Evidence(self.prior), "evidence", topics, Scorer(self.scorer.entails))
+            self._baseline = _summary(_gathered(baseline), "evidence")
+
+    def on_validation_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+        baseline = (
+            {k: v for k, v in self.history[0].items() if k.startswith("evidence/")} if self.history else self._baseline
+        )
+        metrics = _summary(self._cases, "val") | baseline
+        tally = sum((Counter(timeline.tally) for timeline, _ in self._cases), Counter[str]())
+        if tally["written"]:
+            metrics["val/unsupported_lines"] = 100 * tally["unsupported"] / tally["written"]
+        if self.scorer.judge:
+            metrics["val/unusable_reviews"] = sum("coherence" not in scores for _, scores in self._cases)
+        module.log_dict({name: float(value) for name, value in metrics.items()}, rank_zero_only=True)
+        is_best = bool(self.history) and all(metrics[SCORE] > earlier[SCORE] for earlier in self.history[1:])
+        epoch = trainer.current_epoch + 1 if self.history else 0
+        self.history.append({"epoch": epoch, "step": trainer.global_step, "alpha": module.alpha} | metrics)
+        if trainer.is_global_zero:
+            self._publish(trainer, module, is_best)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"history": self.history}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.history = state["history"]
+
+    def _decode(self, method: Method, name: str, topics: list[Topic], scorer: Scorer) -> list[Case]:
+        progress = tqdm(topics, desc=f"Validating {name}", unit="topic", leave=False, disable=None)
+        cases = [(topic, t) for topic in progress for t in run_method(method, name, topic, list(topic.references))]
+        return [(timeline, result.scores) for (_, timeline), result in zip(cases, scorer(cases), strict=True)]
+
+    def _publish(self, trainer: pl.Trainer, module: TimelineModule, is_best: bool) -> None:
+        metrics, timelines = self.history[-1], [timeline for timeline, _ in self._cases]
+        manifest = Manifest(module.name, module.alpha, module.prompter.format, module.decoding, metrics)
+        texts = {"config.yaml": self.config, "README.md": model_card(manifest, self.scorer.entails.name, self.config)}
+        for name in ["last", *["best"] * is_best]:
+            save_checkpoint(self.output / name, module.lm, self.prior, manifest, texts)
+        write_text(self.output / "timelines" / f"epoch-{metrics['epoch']}.jsonl", jsonl(map(timeline_row, timelines)))
+        write_text(self.output / "metrics.csv", _as_csv(self.history))
+        log.info("Epoch %d: %s%s", metrics["epoch"], _in_brief(metrics), " (best)" * is_best)
+        for logger in trainer.loggers:
+            if isinstance(logger, WandbLogger):
+                rows = [
+                    [metrics["epoch"], t.title, t.granularity, "\n".join(f"{n.date} {n.summary}" for n in t.nodes)]
+                    for t in timelines
+                ]
+                logger.log_table("timelines", ["epoch", "topic", "granularity", "timeline"], rows)
+
+
+def _gathered(cases: list[Case]) -> list[Case]:
+    """Every rank's cases, in an order that does not depend on the number of ranks."""
+    shares: list[Any] = [cases]
+    if torch.distributed.is_initialized():
+        shares = [None] * torch.distributed.get_world_size()
+        torch.distributed.all_gather_object(shares, cases)
+    return sorted((case for share in shares for case in share), key=lambda case: case[0].topic_id)
+
+
+def _summary(cases: list[Case], prefix: str) -> dict[str, float]:
+    metrics = {}
+    for level in dict.fromkeys(timeline.granularity for timeline, _ in cases):
+        scores = means([scores for timeline, scores in cases if timeline.granularity == level])
+        metrics |= {f"{prefix}/{name}_{level}": scores[name] for name in LOGGED if name in scores}
+    overall = means([scores for _, scores in cases])
+    return metrics | {f"{prefix}/score": sum(weight * overall[name] for name, weight in SCORE_WEIGHTS.items())}
+
+
+def _in_brief(metrics: dict[str, float]) -> str:
+    groups = {name: [f"{v:.1f}" for k, v in metrics.items() if k.startswith(f"val/{name}_")] for name in LOGGED}
+    scores = ", ".join(f"{name} {' / '.join(values)}" for name, values in groups.items() if values)
+    return f"{scores}; score {metrics[SCORE]:.1f} (evidence {metrics['evidence/score']:.1f})"
+
+
+def _as_csv(rows: list[dict[str, float]]) -> str:
+    writer = csv.DictWriter(text := io.StringIO(), list(dict.fromkeys(name for row in rows for name in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
