@@ -11,10 +11,10 @@ data:
 prompt:
   window: 6
   passage_chars: 0
-  source_chars: 40
+  source_chars: 30
   max_tokens: 768
 decoding:
-  max_candidates: 60
+  max_candidates: 48
 optim:
   learning_rate: 6.0e-4
 validation:

@@ -54,7 +54,7 @@ def mentions(text: str, published: dt.date) -> list[Mention]:
     """The dates that a text names, in its order, with missing parts taken from the day of publication."""
     patterns = (_CHINESE, _NUMERIC, *(_ENGLISH if is_latin(text) else ()))
     found = (
-        Mention(date, *match.span(), match["year"] is not None, match["month"] is not None)
+        Mention(date, match.start(), match.end(), match["year"] is not None, match["month"] is not None)
         for pattern in patterns
         for match in pattern.finditer(text)
         if (date := _resolve(match, published))

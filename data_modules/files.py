@@ -53,7 +53,7 @@ def read_jsonl(path: Path, parse: Callable[[Any], T]) -> list[T]:
 def expect(value: Any, kind: type[T], name: str) -> T:
     """Return a JSON value after checking its type."""
     if not isinstance(value, kind):
-        wanted = {dict: "an object", list: "a list", str: "text"}.get(kind, kind.__name__)
+        wanted = {"dict": "an object", "list": "a list", "str": "text"}.get(kind.__name__, kind.__name__)
         raise ValueError(f"{name} must be {wanted}, not {json.dumps(value, ensure_ascii=False, default=str)[:40]}")
     return value
 

@@ -40,12 +40,15 @@ PHRASINGS: dict[Grain, tuple[str, ...]] = {
 """What training says for each grain. The first is the plain name."""
 
 _CUES: dict[Grain, str] = {
-    "medium": r"中等|适中|适度|适当|折中|一般|普通|不[长多粗]不[短少细]|太.{1,2}也(?:别|不要?)太|medium|moderate|mid\b|middl"
+    "medium": r"中等|适中|适度|适当|折中|一般|普通|不[长多粗]不[短少细]|太.{1,2}也(?:别|不要?)太"
+    r"|medium|moderate|mid\b|middl"
     r"|normal|average|balanced|neither",
-    "coarse": r"粗|简|概|大致|大体|梗概|要点|重点|关键|主[要线干]|最重要|核心|精[炼练要华]|短|少|扼要|提纲|几[件条个句]|大事|里程碑"
+    "coarse": r"粗|简|概|大致|大体|梗概|要点|重点|关键|主[要线干]|最重要|核心"
+    r"|精[炼练要华]|短|少|扼要|提纲|几[件条个句]|大事|里程碑"
     r"|coarse|brief|short|concise|overview|outline|high.level|big.picture|\bkey\b|\bmain\b|major|highlight|gist|rough"
     r"|milestone|essential|\bfew|minimal|quick|nutshell|summary|\bless\b|top.level|terse",
-    "fine": r"细|详|完整|全面|全部|所有|每[个一天件条]|逐[日天条一]|不漏|遗漏|充分|长|多|深入|来龙去脉|全过程"
+    "fine": r"细|详|完整|全面|全部|所有|每[个一天件条]|逐[日天条一]"
+    r"|不漏|遗漏|充分|长|多|深入|来龙去脉|全过程"
     r"|fine|detail|\bfull|complete|comprehensive|exhaustive|thorough|every|\ball\b|granular|in.depth|long|day.by.day"
     r"|blow.by.blow|step.by.step|\bmore\b",
 }

@@ -58,7 +58,7 @@ def lines_of(text: str, subject: frozenset[str], limit: int = 6) -> list[str]:
     named = subject & terms(text)
     lines = []
     for first, (clause, gap) in enumerate(parts):
-        before, gap_before = parts[first - 1] if first else ("", "")
+        before, gap_before = parts[max(first - 1, 0)]
         after_hook = gap_before[:1] in "！!？?。" or (first == 1 and width(before) <= 4)
         if first and (_DEPENDENT.match(clause) or not (after_hook or subject & terms(clause[:4]))):
             continue

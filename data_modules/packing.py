@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 
 import torch
 
@@ -52,5 +52,5 @@ def _in_prefix_order(prompts: Sequence[Sequence[int]]) -> Iterator[tuple[int, in
     """Each prompt's index, with the number of tokens that it shares with the one before."""
     previous: Sequence[int] = []
     for index in sorted(range(len(prompts)), key=lambda index: list(prompts[index])):
-        yield index, len(commonprefix([list(previous), list(prompts[index])]))
+        yield index, sum(takewhile(bool, map(int.__eq__, previous, prompts[index])))
         previous = prompts[index]

@@ -1,7 +1,7 @@
 """The prompts of the date, merge, write and count steps. None outgrows `max_tokens`, whatever the topic."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 from string import Template
 from typing import Literal, NamedTuple
@@ -61,6 +61,17 @@ class Window(NamedTuple):
     ids: list[int]
     marks: list[int]
     members: list[int]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A prompt that is answered in words. Its other fields only save time."""
+
+    ids: list[int]
+    guess: list[int] = field(default_factory=list)
+    """A likely answer, which an engine can check in one pass instead of a pass for each token."""
+    is_hopeless: Callable[[list[int]], bool] = lambda _: False
+    """Whether an answer that begins so will be of no use, however it goes on."""
 
 
 class Prompter:

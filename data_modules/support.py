@@ -20,10 +20,17 @@ def is_supported(line: str, event: Event) -> bool:
     stutters = len(written) < 0.9 * (len(squeeze(line)) - 1) and not line.isascii()
     if not is_clean or stutters or 2 * len(written & bigrams(event.text)) < len(written):
         return False
-    evidence = [event.text, *sentences(event.passage), *(source.title for source in event.sources)]
-    return set(line) <= set("，, ：:").union(*evidence) and all(
-        any(_follows(clause, sentence) for sentence in evidence) for clause in clauses(line)
+    return set(line) <= allowed_characters(event) and all(
+        any(_follows(clause, sentence) for sentence in _evidence(event)) for clause in clauses(line)
     )
+
+
+def allowed_characters(event: Event) -> set[str]:
+    return set("，, ：:").union(*_evidence(event))
+
+
+def _evidence(event: Event) -> list[str]:
+    return [event.text, *sentences(event.passage), *(source.title for source in event.sources)]
 
 
 def _follows(clause: str, sentence: str) -> bool:

@@ -13,7 +13,8 @@ from ..data_modules.errors import InputError
 from ..model.pretrained import fast_dtype, inference_device, load, load_tokenizer
 from .entailment import Pair
 
-BATCH_TOKENS, MAX_TOKENS = 2048, 256
+MAX_TOKENS = 256
+CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 512, 16_384
 
 
 class Nli:
@@ -41,9 +42,10 @@ class Nli:
             tokenizer, _ = self._parts
             encoded = tokenizer(*map(list, zip(*missing, strict=True)), truncation=True, max_length=MAX_TOKENS)
             order = sorted(range(len(missing)), key=lambda index: -len(encoded["input_ids"][index]))
+            budget = CPU_BATCH_TOKENS if self.device.type == "cpu" else GPU_BATCH_TOKENS
             with tqdm(total=len(order), desc="NLI", unit="pair", leave=False, disable=None, delay=2) as progress:
                 while order:
-                    size = BATCH_TOKENS // len(encoded["input_ids"][order[0]])
+                    size = budget // len(encoded["input_ids"][order[0]])
                     batch, order = order[:size], order[size:]
                     verdicts = self._judge({name: [rows[index] for index in batch] for name, rows in encoded.items()})
                     self._cache.store(judged := dict(zip((missing[index] for index in batch), verdicts, strict=True)))

@@ -1,4 +1,4 @@
-"""Checks of the metrics themselves: references that are damaged on purpose, and entailment on cases with known answers."""
+"""Checks of the metrics themselves: damaged references, and entailment on cases with known answers."""
 
 import datetime as dt
 import random

@@ -60,7 +60,7 @@ def compare(ours: Report, theirs: Report) -> dict[str, dict[str, Any]]:
 def _section(results: list[Scored], scorer: Scorer) -> dict[str, Any]:
     scores = [result.scores for result in results]
     lengths = [len(node.summary) for result in results for node in result.timeline.nodes]
-    section = {
+    section: dict[str, Any] = {
         **means(scores),
         "line_length": median(lengths) if lengths else 0,
         "intervals": {name: interval(values) for name, values in columns(scores).items()},

@@ -1,4 +1,4 @@
-"""The one way to ask an LLM, for the judge, atoms and baselines alike: a local model, or an OpenAI-compatible server."""
+"""The one way to ask an LLM, for judge, atoms and baselines alike: a local model, or an OpenAI-compatible server."""
 
 import json
 import re
@@ -75,7 +75,7 @@ class Chat:
 
 
 def json_in(text: str, kind: type) -> Any:
-    """The first JSON value of this kind in a reply, whatever prose or code fence surrounds it. None if there is none."""
+    """The first JSON value of this kind in a reply, whatever prose or code fence surrounds it, or None."""
     for opening in re.finditer(r"\{" if kind is dict else r"\[", text):
         try:
             return json.JSONDecoder(strict=False).raw_decode(text, opening.start())[0]

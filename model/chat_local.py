@@ -6,6 +6,7 @@ from functools import cached_property
 import transformers
 
 from ..data_modules.chat_template import ChatTemplate
+from ..data_modules.prompts import Question
 from .chat import Reply
 from .engine import LocalEngine
 from .pretrained import context_length, fast_dtype, inference_device, load, load_lm, load_tokenizer
@@ -33,5 +34,7 @@ class LocalBackend:
         yield from ((prompt, Reply("", is_whole=False)) for prompt in turns.keys() - fitting)
         for start in range(0, len(fitting), PROMPTS_AT_ONCE):
             batch = fitting[start : start + PROMPTS_AT_ONCE]
-            for prompt, ids in zip(batch, self._engine.write([turns[p] for p in batch], max_tokens), strict=True):
+            for prompt, ids in zip(
+                batch, self._engine.write([Question(turns[p]) for p in batch], max_tokens), strict=True
+            ):
                 yield prompt, Reply(self.template.decode(ids), ids[-1] == self.template.end)

@@ -9,21 +9,24 @@ import numpy as np
 
 from ..data_modules.errors import InputError
 from ..data_modules.granularity import MAX_COUNT, Granularity
-from ..data_modules.prompts import ANSWER_TOKENS, Prompter, Window
+from ..data_modules.prompts import ANSWER_TOKENS, Prompter, Question, Window
 from ..data_modules.schema import Event, Node, Topic
 from ..data_modules.story import Pool, Story
-from ..data_modules.support import is_supported
+from ..data_modules.support import allowed_characters, is_supported
 from ..data_modules.vectors import Floats
 from .method import Draft
 from .prior import Prior, PriorMode
 
 DATE_THRESHOLD = -1.0
 """The log-odds from which the date step keeps an event: an expected InfoScore of about a quarter."""
+LONGER_BY = 12
+"""Tokens by which a written line may exceed the source's own words."""
+UNFINISHED_CHARACTER = "\ufffd"
 
 
 class Engine(Protocol):
     def score(self, windows: Sequence[Window], yes: int, no: int) -> list[Floats]: ...
-    def write(self, prompts: Sequence[list[int]], max_tokens: int) -> list[list[int]]: ...
+    def write(self, questions: Sequence[Question], max_tokens: int) -> list[list[int]]: ...
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Decoder:
         by_prior = pool.best(pool.prior, self.settings.max_candidates)
         shortlist = sorted(by_prior, key=lambda index: (pool.events[index].date, pool.events[index].text))
         read = pool.take(shortlist)
-        scores = self.score(read, self.prompter.date_windows(story.title, read.events))
+        scores = self._score(read, self.prompter.date_windows(story.title, read.events))
         ranked = [shortlist[index] for index in read.best(scores, len(read))]
         unread = np.argsort(-pool.prior, kind="stable").tolist()
         return list(dict.fromkeys(ranked + unread)), int((scores > DATE_THRESHOLD).sum())
@@ -86,29 +89,27 @@ class Decoder:
         """Score windows of adjacent dates and keep the better half of them all, until `count` are left."""
         while True:
             pool = pool.in_date_order()
-            scores = self.score(pool, self.prompter.merge_windows(story.title, granularity, pool.events))
+            scores = self._score(pool, self.prompter.merge_windows(story.title, granularity, pool.events))
             keep = max(count, len(pool) // 2) if self.settings.hierarchical else count
             pool = pool.take(pool.best(scores, keep))
             if len(pool) <= count:
                 return pool.in_date_order()
 
     def write(self, story: Story, granularities: Sequence[Granularity], chosen: list[Pool]) -> list[Draft]:
-        """Word the nodes of all granularities in one batch. A line is to be terser than its source, or not much longer."""
-        jobs = [
-            (granularity, event)
+        """Word the nodes of all granularities in one batch."""
+        questions = [
+            self._wording(story, granularity, event)
             for granularity, pool in zip(granularities, chosen, strict=True)
             for event in pool.events
         ]
-        prompts = [self.prompter.write(story.title, granularity, event) for granularity, event in jobs]
-        longest = max((len(self.prompter.answer(event.text)) for _, event in jobs), default=0)
-        lines = iter(self.answers(prompts, min(longest + 8, ANSWER_TOKENS)))
+        lines = iter(self._answers(questions, ANSWER_TOKENS))
         return [_checked(pool.events, list(islice(lines, len(pool)))) for pool in chosen]
 
     def count(self, story: Story, granularity: Granularity) -> int:
         """The count that was asked for, or the model's reading of words, unless that contradicts their plain sense."""
         if granularity.count is not None and self.settings.enforce_count:
             return granularity.count
-        [answer] = self.answers([self.prompter.count(story, granularity)], 6)
+        [answer] = self._answers([Question(self.prompter.count(story, granularity))], 6)
         count = min(int(answer), MAX_COUNT) if answer.isdecimal() else 0
         if not self.settings.enforce_count:
             return count or story.fine_count
@@ -116,7 +117,7 @@ class Decoder:
             return count
         return granularity.count_by_rule(story.fine_count)
 
-    def score(self, pool: Pool, windows: list[Window]) -> Floats:
+    def _score(self, pool: Pool, windows: list[Window]) -> Floats:
         scores = pool.prior.astype(float)
         for window, margins in zip(
             windows, self.engine.score(windows, self.prompter.yes, self.prompter.no), strict=True
@@ -124,12 +125,20 @@ class Decoder:
             scores[window.members] += self.alpha * margins
         return scores
 
-    def answers(self, prompts: list[list[int]], max_tokens: int) -> list[str]:
+    def _wording(self, story: Story, granularity: Granularity, event: Event) -> Question:
+        """Most lines begin as their headline does, and one with a foreign character cannot be supported."""
+        template, allowed = self.prompter.template, allowed_characters(event) | {UNFINISHED_CHARACTER}
+        guess = self.prompter.answer(event.text)[:-1]
+        return Question(
+            self.prompter.write(story.title, granularity, event),
+            guess,
+            lambda ids: len(ids) > len(guess) + LONGER_BY or not allowed.issuperset(template.decode(ids)),
+        )
+
+    def _answers(self, questions: list[Question], max_tokens: int) -> list[str]:
         """The model's answers. One that was cut off counts as empty."""
-        template = self.prompter.template
-        return [
-            template.decode(ids) if ids[-1:] == [template.end] else "" for ids in self.engine.write(prompts, max_tokens)
-        ]
+        template, answers = self.prompter.template, self.engine.write(questions, max_tokens)
+        return [template.decode(ids) if ids[-1:] == [template.end] else "" for ids in answers]
 
 
 def _checked(events: list[Event], lines: list[str]) -> Draft:

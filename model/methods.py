@@ -1,5 +1,6 @@
 """Methods by name. Each imports only what it needs, so `evidence` starts without torch."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -26,9 +27,8 @@ def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruct
             raise InputError(f"the method {name} needs --model")
         from .baselines.prompted import HierarchicalMerging, LongPrompt, TopicOnly
 
-        return dict(zip(PROMPTED, (LongPrompt, HierarchicalMerging, TopicOnly), strict=True))[name](
-            Chat(chat), instruction
-        )
+        kinds: dict[str, Callable[..., Method]] = {"lp": LongPrompt, "hm": HierarchicalMerging, "topic-only": TopicOnly}
+        return kinds[name](Chat(chat), instruction)
     if name == "evidence":
         from .evidence import Evidence
         from .prior import Prior, shipped_prior

@@ -36,7 +36,7 @@ class TimelineModule(pl.LightningModule):
             rank: The adapter's rank.
             dropout: On the adapter's inputs.
             activation_checkpointing: Recompute activations in the backward pass, to save memory.
-            initial_alpha: The LM's first weight beside the prior. Small, so that training starts at the prior's quality.
+            initial_alpha: The LM's first weight beside the prior: small, to start at the prior's quality.
         """
         super().__init__()
         if rank < 1 or initial_alpha <= 0:
@@ -92,7 +92,7 @@ class TimelineModule(pl.LightningModule):
         """Nothing to do for each batch: the `Validator` callback decodes whole topics."""
 
     def configure_optimizers(self) -> Any:
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [parameter for parameter in self.lm.parameters() if parameter.requires_grad]},
             {"params": [self.log_alpha], "lr": self.optim.alpha_learning_rate, "weight_decay": 0.0},
         ]

@@ -48,7 +48,7 @@ class Validator(pl.Callback):
     """The metrics of each validation. The first is that of the untrained adapter."""
 
     def on_validation_batch_end(
-        self, trainer: pl.Trainer, module: Any, outputs: Any, batch: list[int], *_: Any, **__: Any
+        self, trainer: pl.Trainer, module: Any, outputs: Any, batch: list[int], batch_index: int, loader_index: int = 0
     ) -> None:
         topics = [self.topics[index] for index in batch]
         with trainer.precision_plugin.forward_context():
@@ -114,7 +114,7 @@ def _gathered(cases: list[Case]) -> list[Case]:
 
 
 def _summary(cases: list[Case], prefix: str) -> dict[str, float]:
-    metrics = {}
+    metrics: dict[str, float] = {}
     for level in dict.fromkeys(timeline.granularity for timeline, _ in cases):
         scores = means([scores for timeline, scores in cases if timeline.granularity == level])
         metrics |= {f"{prefix}/{name}_{level}": scores[name] for name in LOGGED if name in scores}

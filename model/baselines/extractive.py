@@ -42,7 +42,7 @@ class Corpus:
         self._names_topic = [bool(subject & document) for document in documents]
 
     def central_nodes(self, groups: Iterable[tuple[dt.date, list[int]]]) -> Iterator[Node]:
-        """For each dated group of sentences, the unused one nearest its centroid, if possible one that names the topic."""
+        """For each dated group, the unused sentence nearest its centroid, if possible one that names the topic."""
         used: set[str] = set()
         for date, rows in groups:
             if rows:
