@@ -84,9 +84,3 @@ class BatchStream:
             yield collate(rows, seed=self.seed * 1_000_003 + number)
             if self.served % len(self) == 0:
                 return
-
-    def state_dict(self) -> dict[str, int]:
-        return {"served": self.served}
-
-    def load_state_dict(self, state: dict[str, int]) -> None:
-        self.served = state["served"]

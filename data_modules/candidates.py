@@ -61,6 +61,7 @@ class Reading:
     """The headline or sentence that the text was cut from."""
     passage: str
     reports: list[int] = field(default_factory=list)
+    """A report is listed twice if its headline and a dated sentence of its body both say this."""
 
 
 @dataclass
@@ -75,7 +76,7 @@ class Candidates:
 
     def event(self, index: int) -> Event:
         reading = self.readings[index]
-        sources = tuple(self.reports[report].article for report in reading.reports)
+        sources = tuple(self.reports[report].article for report in dict.fromkeys(reading.reports))
         return Event(reading.date, reading.text, sources, reading.passage, reading.dating != Dating.SENTENCE)
 
 

@@ -69,11 +69,14 @@ class TimelineData(pl.LightningDataModule):
         if not all(any(topic.references for topic in topics) for topics in (self.train_set, self.val_set)):
             raise InputError(f"{path}: training and validation both need a topic with a reference timeline")
         self.batch_size, self.epoch_examples, self.mix, self.seed = batch_size, epoch_examples, mix, seed
-        self.order_seed = 0
-        self.examples: Any = None
 
     def build_examples(
-        self, stories: Callable[[], Iterator[Story]], prior_key: str, prompter: Prompter, max_candidates: int
+        self,
+        stories: Callable[[], Iterator[Story]],
+        prior_key: str,
+        prompter: Prompter,
+        max_candidates: int,
+        order_seed: int,
     ) -> None:
         """Tokenise the examples, or open them from the `datasets` cache. `stories` follows the training topics."""
 
@@ -84,13 +87,19 @@ class TimelineData(pl.LightningDataModule):
         template = prompter.template
         model = sorted(template.tokenizer.get_vocab().items()), template.head, template.tail, prompter.limit
         key = fingerprint(self.train_set, prior_key, model, prompter.format, self.mix, max_candidates, self.seed)
-        self.examples = datasets.Dataset.from_generator(rows, _FEATURES, fingerprint=key)
+        examples = datasets.Dataset.from_generator(rows, _FEATURES, fingerprint=key)
+        self.stream = BatchStream(examples, self.batch_size, self.epoch_examples or len(examples), order_seed)
 
     def train_dataloader(self) -> BatchStream:
         assert self.trainer
-        size = self.epoch_examples or len(self.examples)
-        rank, ranks = self.trainer.global_rank, self.trainer.world_size
-        return BatchStream(self.examples, self.batch_size, size, self.order_seed, rank, ranks)
+        self.stream.rank, self.stream.ranks = self.trainer.global_rank, self.trainer.world_size
+        return self.stream
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"served": self.stream.served}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.stream.served = state_dict["served"]
 
     def val_dataloader(self) -> DataLoader[list[int]]:
         """One batch a rank, holding its topics' indices: none is repeated, and no rank waits for a batch."""

@@ -14,14 +14,30 @@ from .statistics import means
 
 _TEXT = datasets.Value("string")
 _NODES = datasets.List({"time": _TEXT, "summary": _TEXT, "atoms": datasets.List(_TEXT)})
+_ARTICLE = {"time": _TEXT, "title": _TEXT, "content": _TEXT}
 _TOPIC = {
     "levels": datasets.List({"granularity": _TEXT, "timeline": _NODES}),
-    "articles": datasets.List({"time": _TEXT, "title": _TEXT, "content": _TEXT}),
+    "articles": datasets.List(_ARTICLE),
 }
 
 
 class DtelsMetric(evaluate.Metric):
     """`DtelsMetric().compute(predictions=..., references=..., granularity="5")`. It works offline."""
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None, **_: Any) -> None:
+        """The stored table needs every field, so those that a caller may leave out are filled in here."""
+        topics = [
+            {
+                "levels": [level | {"timeline": _node_rows(level["timeline"])} for level in row["levels"]],
+                "articles": [_article_row(article) for article in row.get("articles", [])],
+            }
+            for row in references
+        ]
+        super().add_batch(predictions=[_node_rows(nodes) for nodes in predictions], references=topics)
+
+    def add(self, *, prediction: Any = None, reference: Any = None, **_: Any) -> None:
+        """Add one timeline and its topic."""
+        self.add_batch(predictions=[prediction], references=[reference])
 
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(
@@ -51,3 +67,12 @@ class DtelsMetric(evaluate.Metric):
         if not any(topic.articles for topic, _ in cases):
             del scores["fact"]
         return scores
+
+
+def _node_rows(rows: Any) -> list[dict[str, Any]]:
+    return [{"time": str(node.date), "summary": node.summary, "atoms": list(node.atoms)} for node in parse_nodes(rows)]
+
+
+def _article_row(row: Any) -> dict[str, str]:
+    article = parse_article(row)
+    return {"time": str(article.date), "title": article.title, "content": article.text}

@@ -54,7 +54,12 @@ class ServerBackend:
             )
         except openai.OpenAIError as error:
             # Servers quote a rejected key, so neither the message nor a chained traceback may carry theirs as it is.
-            cause = one_line(str(error).replace(self._key, "***") if self._key else str(error))[:300]
+            cause = (
+                f"status {error.status_code}, {error.response.text}"
+                if isinstance(error, openai.APIStatusError)
+                else str(error)
+            )
+            cause = one_line(cause.replace(self._key, "***") if self._key else cause)[:300]
             raise InputError(f"the server at {self.settings.url} failed: {cause}") from None
         for choice in getattr(response, "choices", None) or []:
             return Reply(choice.message.content or "", choice.finish_reason != "length")

@@ -124,12 +124,12 @@ class _Cli(LightningCLI):
             if data.batch_size > 1 and not module.can_pack:
                 raise InputError(f"{module.name} cannot take packed examples; set --data.batch_size 1")
             priors, mode = Priors(data.train_set, settings.run.prior), settings.decoding.prior
-            data.order_seed = int(self.config.seed_everything)
             data.build_examples(
                 lambda: priors.training_stories(mode),
                 priors.key + mode,
                 module.prompter,
                 settings.decoding.max_candidates,
+                order_seed=int(self.config.seed_everything),
             )
             trainer.callbacks += [  # type: ignore[attr-defined]
                 Validator(data.val_set, priors.final, scorer, output, self.resolved),
@@ -154,8 +154,8 @@ def _loggers(run: Run) -> list[Logger]:
         import wandb
 
         # Without a key, wandb would wait at a login prompt.
-        is_offline = os.environ.get("WANDB_MODE") in ("offline", "disabled") or not wandb.login(timeout=0)
-        loggers.append(
-            WandbLogger(project=run.wandb_project, group=run.wandb_group, save_dir=run.output, offline=is_offline)
-        )
+        mode = os.environ.get("WANDB_MODE") or ("online" if wandb.login(prompt=False) else "offline")
+        if mode == "offline":
+            log.info("wandb logs offline; `wandb sync` uploads the run")
+        loggers.append(WandbLogger(project=run.wandb_project, group=run.wandb_group, save_dir=run.output, mode=mode))
     return loggers

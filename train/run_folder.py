@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -87,10 +87,11 @@ class SaveResumeState(pl.Callback):
         if has_stepped and trainer.global_step % self.every == 0 and batch_index + 1 < trainer.num_training_batches:
             self._save(trainer)
 
-    def on_train_epoch_start(self, trainer: pl.Trainer, module: Any) -> None:
-        if trainer.current_epoch:
+    def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+        if not trainer.should_stop:
             self._save(trainer)
 
     def _save(self, trainer: pl.Trainer) -> None:
-        with replacing(self.path) as draft:
+        # Every rank must take part in a save, but only the first one writes.
+        with replacing(self.path) if trainer.is_global_zero else nullcontext(self.path) as draft:
             trainer.save_checkpoint(draft, weights_only=False)

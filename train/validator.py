@@ -68,7 +68,7 @@ class Validator(pl.Callback):
             metrics["val/unsupported_lines"] = 100 * tally["unsupported"] / tally["written"]
         if self.scorer.judge:
             metrics["val/unusable_reviews"] = sum("coherence" not in scores for _, scores in self._cases)
-        module.log_dict({name: float(value) for name, value in metrics.items()}, rank_zero_only=True)
+        module.log_dict({name: float(value) for name, value in metrics.items()}, sync_dist=True)
         is_best = bool(self.history) and all(metrics[SCORE] > earlier[SCORE] for earlier in self.history[1:])
         epoch = trainer.current_epoch + 1 if self.history else 0
         self.history.append({"epoch": epoch, "step": trainer.global_step, "alpha": module.alpha} | metrics)

@@ -1,0 +1,61 @@
+"""Floors on DTELS-Bench. They need DTELS_DATA."""
+
+import json
+
+import pytest
+
+from dtels.data_modules.benchmark import read_benchmark
+from dtels.eval.probes import damage_table
+from dtels.eval.scorer import Scorer
+
+from .tiny import read_rows
+
+LEVELS = ("N", "10", "5")
+
+
+@pytest.fixture
+def info(cli, real_data, tmp_path):
+    def score(predictions):
+        report = tmp_path / "report.json"
+        assert (
+            cli("evaluate", predictions, "--data", real_data / "test", "--entailment=lexical", "--output", report).code
+            == 0
+        )
+        return [json.loads(report.read_text("utf-8"))[level]["info"] for level in LEVELS]
+
+    return score
+
+
+@pytest.fixture
+def summarize(cli, real_data, tmp_path):
+    def run(method):
+        options = [f"--granularity={level}" for level in LEVELS]
+        assert (
+            cli(
+                "summarize", real_data / "test", f"--method={method}", *options, "--output", tmp_path / "out.jsonl"
+            ).code
+            == 0
+        )
+        return tmp_path / "out.jsonl"
+
+    return run
+
+
+def test_evidence_with_its_shipped_weights(summarize, info):
+    predictions = summarize("evidence")
+    assert all(score >= floor for score, floor in zip(info(predictions), (47, 23, 15), strict=True))
+    assert all(
+        len(row["timeline"]) == int(row["granularity"]) for row in read_rows(predictions) if row["granularity"] != "N"
+    )
+
+
+@pytest.mark.parametrize(("method", "published"), [("datewise", [7.9, 3.4, 2.1]), ("clustering", [5.2, 2.5, 1.7])])
+def test_our_baselines_are_not_behind_the_benchmarks_own(summarize, info, real_data, method, published):
+    upstream = info(real_data / f"baselines/test-{method}.jsonl")
+    assert upstream == pytest.approx(published, abs=0.05)
+    assert all(ours >= theirs - 1 for ours, theirs in zip(info(summarize(method)), upstream, strict=True))
+
+
+def test_references_score_at_least_95_against_themselves(real_data):
+    table = damage_table(read_benchmark(real_data / "val"), Scorer())
+    assert min(table[f"{level} as it is"][name] for level in ("G_N", "G10", "G5") for name in ("info", "granu")) >= 95
