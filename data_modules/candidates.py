@@ -21,7 +21,7 @@ BODY_CHARS = 3000
 """How much of a body is searched for dates."""
 LEAD_CHARS = 200
 SENTENCES_PER_ARTICLE = 4
-ECHO_SHARE = 0.25
+ECHO_SHARE, SHORT_CHARS = 0.25, 80
 
 _BEFORE_DATE = re.compile(r"(?:当地时间|北京时间|美东时间|今年|在|于|[Oo]n|[\s，,\"“])*")
 _AFTER_DATE = re.compile(
@@ -133,7 +133,9 @@ def _report(article: Article, spellings: Mapping[str, str]) -> Report:
 def _on_topic(reports: list[Report], subject: frozenset[str]) -> list[tuple[int, Report]]:
     """Numbered reports, without strays: those that name nothing of the topic and that no other report echoes."""
     texts = (f"{report.headline} {report.article.text[:BODY_CHARS]}".lower() for report in reports)
-    names_topic = [any(term in text for term in subject) for text in texts]
+    # A few words can tell of a topic without naming it, so one Chinese character of its title is enough for them.
+    loosely = subject.union(character for term in subject if not term.isascii() for character in term)
+    names_topic = [any(term in text for term in (subject if len(text) > SHORT_CHARS else loosely)) for text in texts]
     if 2 * sum(names_topic) < len(reports):  # The title is no guide: it may be a file name, or in another language.
         return list(enumerate(reports))
     usage = Counter(term for report in reports for term in terms(f"{report.headline} {report.lead}"))

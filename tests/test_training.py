@@ -251,7 +251,10 @@ def test_one_folder_is_split_by_a_seed_and_topics_that_share_articles_stay_toget
     assert all(ids == {min(ids), f"{min(ids)}-again"} for ids in held_out)
 
 
-def test_a_tiny_model_without_the_prior_learns_two_topics_at_two_granularities(cli, train_arguments, tmp_path):
+@pytest.mark.parametrize("conditioning", ["auto", "none"])
+def test_a_tiny_model_without_the_prior_learns_two_topics_only_if_told_the_granularity(
+    cli, train_arguments, tmp_path, conditioning
+):
     """Two of the five events are not among the ten, so the model must read the granularity to get both right."""
     topics = []
     for topic in sample_split("train")[:2]:
@@ -263,20 +266,21 @@ def test_a_tiny_model_without_the_prior_learns_two_topics_at_two_granularities(c
     for name in ("train", "val"):
         write_benchmark(tmp_path / name, topics)
     overfit = [
+        f"--prompt.conditioning={conditioning}",
         *(
             "--decoding.prior=off",
             "--decoding.write=false",
             "--model.dropout=0",
             "--model.rank=16",
-            "--prompt.window=4",
+            "--prompt.window=2",
         ),
-        *("--data.mix={counts: [], date: 2, merge: 40, write: 0, count: 0}", "--data.epoch_examples=6000"),
+        *("--data.mix={counts: [], date: 12, merge: 60, write: 0, count: 0}", "--data.epoch_examples=3000"),
         *("--data.batch_size=6", "--trainer.accumulate_grad_batches=1", "--trainer.max_epochs=1"),
         *("--optim.learning_rate=4e-3", "--optim.warmup=0.05", "--run.save_every=1000"),
     ]
     assert cli(*train_arguments, *overfit, f"--data={tmp_path}", f"--output={tmp_path / 'run'}").code == 0
     decoder = load_decoder(tmp_path / "run/best")
     for topic in topics:
-        for timeline in run_method(decoder, "lora", topic, [5, 10]):
-            expected = topic.references[timeline.granularity]
-            assert {(n.date, n.summary) for n in timeline.nodes} == {(n.date, n.summary) for n in expected}
+        given = [[(n.date, n.summary) for n in t.nodes] for t in run_method(decoder, "lora", topic, [5, 10])]
+        expected = [[(n.date, n.summary) for n in topic.references[level]] for level in ("5", "10")]
+        assert (list(map(sorted, given)) == list(map(sorted, expected))) is (conditioning == "auto")
