@@ -8,7 +8,9 @@ SOURCES := app train eval model data_modules configs
 demo: .venv/.installed
 	$(BIN)/dtels train --config quickstart --output runs/demo/run --run.overwrite true
 	rm -rf runs/demo/sample && $(BIN)/dtels data sample runs/demo/sample
-	$(BIN)/dtels summarize runs/demo/sample/test --checkpoint runs/demo/run/best --granularity coarse --granularity 10
+	$(BIN)/dtels summarize runs/demo/sample/test --checkpoint runs/demo/run/best --granularity coarse --granularity 10 \
+		--output runs/demo/timeline.txt --output runs/demo/timeline.html
+	@cat runs/demo/timeline.txt && echo && echo "The same as a page: runs/demo/timeline.html"
 
 test: lint
 	$(BIN)/pytest

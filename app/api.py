@@ -1,15 +1,35 @@
-"""The Python API."""
+"""The Python API.
 
+from dtels.app.api import Summarizer
+
+timeline = Summarizer("runs/latest/best").summarize("articles.xlsx", "青屿跨海大桥", granularity=10)
+"""
+
+import datetime as dt
 import logging
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from ..data_modules.cache import model_identity
+from ..data_modules.columns import TableOptions
+from ..data_modules.date_columns import parse_column
+from ..data_modules.errors import InputError
+from ..data_modules.layouts import read_topics
 from ..data_modules.schema import Timeline, Topic
+from ..data_modules.sheets import Source
+from ..data_modules.text import one_line, plain
 from ..model.chat import ChatSettings
 from ..model.method import run_method
 from ..model.methods import Instruction, load_method
+from .cited import CitedTimeline
+from .formats import save
+
+__all__ = ["ChatSettings", "CitedTimeline", "InputError", "Summarizer", "TableOptions", "load_topics", "save"]
+
+Day = dt.date | str | None
 
 log = logging.getLogger(__name__)
 
@@ -26,21 +46,85 @@ class Summarizer:
     ) -> None:
         """
         Args:
-            checkpoint: A checkpoint's folder.
+            checkpoint: A checkpoint's folder, or its id on the Hugging Face Hub.
             method: By default `lora` with a checkpoint, and `evidence` without one.
             llm: The model of `lp`, `hm` and `topic-only`. For `lora`, another place of the checkpoint's base model.
             instruction: How those three methods state the granularity.
         """
-        self.name = method or ("lora" if checkpoint else "evidence")
-        self._method = load_method(
-            self.name, Path(checkpoint) if checkpoint else None, llm or ChatSettings(), instruction
-        )
-        self.identity = version("dtels"), self.name, checkpoint and model_identity(str(checkpoint)), llm, instruction
+        folder = _checkpoint_folder(checkpoint) if checkpoint else None
+        self.name = method or ("lora" if folder else "evidence")
+        self._method = load_method(self.name, folder, llm or ChatSettings(), instruction)
+        self.identity = version("dtels"), self.name, folder and model_identity(str(folder)), llm, instruction
         """All that its timelines depend on, besides the topic."""
 
-    def timelines(self, topic: Topic, granularities: Sequence[str | int], gold_dates: bool = False) -> list[Timeline]:
+    def summarize(
+        self,
+        articles: Source,
+        topic: str = "",
+        granularity: str | int = 10,
+        since: Day = None,
+        until: Day = None,
+        table: TableOptions | None = None,
+    ) -> CitedTimeline:
+        """One topic's timeline, from a path, a list of dicts, a DataFrame or a Dataset."""
+        topics = load_topics(articles, topic, since, until, table)
+        if len(topics) > 1:
+            raise InputError(f"the articles are of {len(topics)} topics; pick one, or loop over load_topics()")
+        return self.timelines(topics[0], [granularity])[0]
+
+    def timelines(
+        self, topic: Topic, granularities: Sequence[str | int], gold_dates: bool = False
+    ) -> list[CitedTimeline]:
+        """A topic at several granularities, which share most of the work."""
         timelines = run_method(self._method, self.name, topic, granularities, gold_dates)
         for timeline in timelines:
             for note in timeline.notes:
                 log.warning("%s, at %s: %s", topic.title, timeline.granularity, note)
-        return timelines
+        return [cite(timeline, topic) for timeline in timelines]
+
+
+def cite(timeline: Timeline, topic: Topic) -> CitedTimeline:
+    return CitedTimeline(**vars(timeline), topic=topic)
+
+
+def load_topics(
+    articles: Source, topic: str = "", since: Day = None, until: Day = None, table: TableOptions | None = None
+) -> list[Topic]:
+    """The topics of a table or a benchmark folder. Their nodes will lie from `since` to `until`, both included."""
+    first, last = _day(since, "since") or dt.date.min, _day(until, "until") or dt.date.max
+    if first > last:
+        raise InputError(f"--since {first} is after --until {last}")
+    topics = read_topics(articles, one_line(plain(topic)), table)
+    return [replace(found, since=max(found.since, first), until=min(found.until, last)) for found in topics]
+
+
+def _day(value: Day, name: str) -> dt.date | None:
+    try:
+        [day] = parse_column([value])
+    except ValueError:
+        day = None
+    if value and not day:
+        raise InputError(f"--{name} {value}: write a whole date, such as 2024-03-05")
+    return day
+
+
+def _checkpoint_folder(checkpoint: str | Path) -> Path:
+    """A folder as it is. A name such as `owner/model` that is none here is fetched from the Hub, without any code."""
+    path = Path(checkpoint)
+    if path.is_dir():
+        return path
+    if isinstance(checkpoint, Path) or path.parent.exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", checkpoint):
+        raise InputError(f"{checkpoint}: no such folder")
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(
+            snapshot_download(
+                checkpoint,
+                allow_patterns=["dtels.json", "adapter_*.json", "adapter_*.safetensors", "prior.safetensors"],
+            )
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{checkpoint}: no such folder, and not found on the Hub ({one_line(str(error))[:150]})"
+        ) from error

@@ -7,9 +7,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..data_modules.files import jsonl, read_jsonl, write_text
-from ..data_modules.schema import Timeline, Topic
+from ..data_modules.schema import Topic
 from ..data_modules.timelines import parse_timeline, timeline_row
-from .api import Summarizer
+from .api import Summarizer, cite
+from .cited import CitedTimeline
 
 
 def run_batch(
@@ -18,14 +19,14 @@ def run_batch(
     granularities: Callable[[Topic], Sequence[str | int]],
     journal: Path | None = None,
     gold_dates: bool = False,
-) -> list[Timeline]:
+) -> list[CitedTimeline]:
     """Summarize each topic. The `journal` folder keeps finished topics, each under a hash of all that made it."""
-    timelines: list[Timeline] = []
+    timelines: list[CitedTimeline] = []
     for topic in tqdm(topics, desc=summarizer.name, unit="topic", disable=None, delay=2):
         asked = granularities(topic)
         entry = journal and journal / f"{_digest(summarizer.identity, topic, asked, gold_dates)}.jsonl"
         if entry and entry.exists():
-            timelines += read_jsonl(entry, parse_timeline)
+            timelines += [cite(timeline, topic) for timeline in read_jsonl(entry, parse_timeline)]
             continue
         timelines += (made := summarizer.timelines(topic, asked, gold_dates))
         if entry:

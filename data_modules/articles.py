@@ -1,6 +1,9 @@
-"""Reading one topic's articles."""
+"""Articles in the benchmark's own form."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +13,13 @@ from .files import expect, read_jsonl
 from .schema import Article
 from .text import one_line, plain
 
-MAX_ARTICLES = 100_000
+MAX_ARTICLES = 50_000
 
 
 def make_article(date: Any, title: str, text: str, id: str = "", url: str = "") -> Article:
     """A clean article. One without an id is named by its content, so that its name does not depend on its row."""
-    day, title, text = parse_date(date), one_line(plain(title)), plain(text)
-    return Article(day, title, text, id or hashlib.sha256(f"{day}{title}{text}".encode()).hexdigest()[:10], url)
+    article = Article(parse_date(date), one_line(plain(title)), plain(text), one_line(plain(id)), url.strip())
+    return article if article.id else replace(article, id=_digest(article))
 
 
 def parse_article(row: Any) -> Article:
@@ -29,7 +32,16 @@ def parse_article(row: Any) -> Article:
 
 def read_articles(path: Path) -> tuple[Article, ...]:
     """Read a `.jsonl` in the benchmark's form."""
-    articles = read_jsonl(path, parse_article)
+    return as_topic_articles(read_jsonl(path, parse_article), str(path))
+
+
+def as_topic_articles(articles: Sequence[Article], name: str) -> tuple[Article, ...]:
+    """Within the limit, and with ids that tell different articles apart."""
     if len(articles) > MAX_ARTICLES:
-        raise InputError(f"{path}: {len(articles):,} articles; the limit for a topic is {MAX_ARTICLES:,}")
-    return tuple(articles)
+        raise InputError(f"{name}: {len(articles):,} articles; the limit for a topic is {MAX_ARTICLES:,}")
+    owners = Counter(article.id for article in set(articles))
+    return tuple(replace(a, id=f"{a.id}~{_digest(a)}") if owners[a.id] > 1 else a for a in articles)
+
+
+def _digest(article: Article) -> str:
+    return hashlib.sha256(repr((article.date, article.title, article.text, article.url)).encode()).hexdigest()[:10]

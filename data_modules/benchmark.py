@@ -17,11 +17,6 @@ REFERENCES = Path("data/gold_reference.jsonl")
 
 def read_benchmark(folder: Path) -> list[Topic]:
     """The folder's topics with their references, sorted by id."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    if not (folder / REFERENCES).is_file():
-        found = ", ".join(sorted(entry.name for entry in folder.iterdir())[:8]) or "nothing"
-        raise InputError(f"{folder}: expected {REFERENCES} and articles/<topic id>.jsonl, found {found}")
     topics: dict[str, Topic] = {}
 
     def add(row: Any) -> None:

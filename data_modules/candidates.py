@@ -83,7 +83,7 @@ class Candidates:
 def find_candidates(topic: Topic) -> Candidates:
     spellings = _best_spellings(topic.articles)
     reports = [_report(article, spellings) for article in topic.articles]
-    plausible = _plausible_span(topic)
+    plausible = plausible_span(topic)
     coverage = Counter(report.article.date for report in reports)
     subject = terms(topic.title)
     found = Candidates(topic.title, reports, [], [])
@@ -146,7 +146,7 @@ def _on_topic(reports: list[Report], subject: frozenset[str]) -> list[tuple[int,
     return [(n, report) for n, report in enumerate(reports) if names_topic[n] or is_echoed(terms(report.headline))]
 
 
-def _plausible_span(topic: Topic) -> tuple[dt.date, dt.date]:
+def plausible_span(topic: Topic) -> tuple[dt.date, dt.date]:
     """Crawlers invent years such as 1138 and 2923. Without a clock, the bulk of the articles says what is absurd."""
     years = [article.date.year for article in topic.articles] or [1900]
     early, late = years[len(years) // 4], years[(len(years) - 1) * 3 // 4]

@@ -66,8 +66,6 @@ class TimelineData(pl.LightningDataModule):
             raise InputError("no training data: give --data DIR, or try --config quickstart")
         train, val = read_splits(Path(path), seed)
         self.train_set, self.val_set = _evenly(train, train_topics), _evenly(val, val_topics)
-        if not all(any(topic.references for topic in topics) for topics in (self.train_set, self.val_set)):
-            raise InputError(f"{path}: training and validation both need a topic with a reference timeline")
         self.batch_size, self.epoch_examples, self.mix, self.seed = batch_size, epoch_examples, mix, seed
 
     def build_examples(

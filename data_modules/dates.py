@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from .text import is_latin
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_NAME = (
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAME = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
 )
@@ -18,8 +18,8 @@ _CHINESE = re.compile(
 )
 _NUMERIC = re.compile(r"(?<!\d)(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})(?!\d)")
 _ENGLISH = (
-    re.compile(rf"\b(?P<month>{_MONTH_NAME})\.? (?P<day>\d{{1,2}})(?:st|nd|rd|th)?\b(?:,? (?P<year>\d{{4}})\b)?"),
-    re.compile(rf"\b(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?P<month>{_MONTH_NAME})\b(?:,? (?P<year>\d{{4}})\b)?"),
+    re.compile(rf"\b(?P<month>{MONTH_NAME})\.? (?P<day>\d{{1,2}})(?:st|nd|rd|th)?\b(?:,? (?P<year>\d{{4}})\b)?"),
+    re.compile(rf"\b(?P<day>\d{{1,2}})(?:st|nd|rd|th)? (?P<month>{MONTH_NAME})\b(?:,? (?P<year>\d{{4}})\b)?"),
 )
 _DAYS_AHEAD = {"year": 60, "month": 7}
 """How far ahead a date without its year, or without its month too, may point. News mostly looks back."""
@@ -35,7 +35,7 @@ def parse_date(value: Any) -> dt.date:
         parts = value[:3]
     else:
         raise ValueError(f"{value!r} is not a date; write it as 2024-03-05")
-    if date := _date(*parts):
+    if date := make_date(*parts):
         return date
     raise ValueError(f"{value!r} is not a day of the calendar")
 
@@ -68,30 +68,32 @@ def _resolve(match: re.Match[str], published: dt.date) -> dt.date | None:
         if match["year"]:
             return None
         months = (divmod(published.year * 12 + published.month - 1 + step, 12) for step in (1, 0, -1))
-        return _latest((_date(year, month + 1, day) for year, month in months), published, _DAYS_AHEAD["month"])
+        return _latest((make_date(year, month + 1, day) for year, month in months), published, _DAYS_AHEAD["month"])
     name = match["month"]
-    month = int(name) if name.isdigit() else _MONTHS.index(name[:3].lower()) + 1
+    month = int(name) if name.isdigit() else MONTHS.index(name[:3].lower()) + 1
     if match["year"]:
-        return _date(int(match["year"]), month, day)
+        return make_date(int(match["year"]), month, day)
     if match.groupdict().get("last"):
-        return _date(published.year - 1, month, day)
-    return _latest((_date(published.year + step, month, day) for step in (1, 0, -1)), published, _DAYS_AHEAD["year"])
+        return make_date(published.year - 1, month, day)
+    return _latest(
+        (make_date(published.year + step, month, day) for step in (1, 0, -1)), published, _DAYS_AHEAD["year"]
+    )
 
 
 def _latest(dates: Iterator[dt.date | None], published: dt.date, days_ahead: int) -> dt.date | None:
     return next((date for date in dates if date and (date - published).days <= days_ahead), None)
 
 
-def _date(year: int, month: int, day: int) -> dt.date | None:
+def make_date(year: int, month: int, day: int) -> dt.date | None:
     try:
         return dt.date(year, month, day)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 
 def in_year(date: dt.date, year: int) -> dt.date | None:
     """The same month and day in another year, if that year has it."""
-    return _date(year, date.month, date.day)
+    return make_date(year, date.month, date.day)
 
 
 def date_penalty(days: Any) -> Any:

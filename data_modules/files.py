@@ -1,30 +1,64 @@
 """Reading JSON lines with errors that name the line, and writing so that a crash leaves the old file whole."""
 
+import gzip
+import io
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bs4 import UnicodeDammit
+
 from .errors import InputError
+from .text import is_latin
 
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 1 << 30
+ENCODINGS = ("utf-8", "gb18030", "utf-16")
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's bytes, unzipped if its name ends in `.gz`."""
+    check_size(path.stat().st_size, str(path))
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        return read_stream(file, str(path))
+
+
+def read_stream(stream: io.BufferedIOBase, name: str) -> bytes:
+    data = bytearray()
+    try:
+        while len(data) <= MAX_FILE_BYTES and (chunk := stream.read(1 << 20)):
+            data += chunk
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{name}: damaged or cut short ({error})") from error
+    check_size(len(data), name)
+    if data.startswith(b"version https://git-lfs"):
+        raise InputError(f"{name}: a Git LFS pointer, not the data; run `git lfs install && git lfs pull` in the clone")
+    return bytes(data)
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 30} GB")
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text in UTF-8, in GBK, in UTF-16 with a byte order mark, or English in a Western code page."""
+    decoded = UnicodeDammit(data, user_encodings=ENCODINGS[:2])
+    text = decoded.unicode_markup or ""
+    is_known = not data or str(decoded.original_encoding).startswith(ENCODINGS)
+    if not (is_known or is_latin(text)) or "\0" in text[:100]:
+        raise InputError(f"{name}: not text in UTF-8, GBK or UTF-16, or damaged; save it as UTF-8")
+    return text
 
 
 def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 30} GB")
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from error
-    if text.startswith("version https://git-lfs"):
-        raise InputError(f"{path}: a Git LFS pointer, not the data; run `git lfs install && git lfs pull` in the clone")
-    return text
+    return decode(read_bytes(path), str(path))
 
 
 @contextmanager
@@ -41,11 +75,15 @@ def located(place: str) -> Iterator[None]:
 
 
 def read_jsonl(path: Path, parse: Callable[[Any], T]) -> list[T]:
+    return parse_jsonl(read_text(path), str(path), parse)
+
+
+def parse_jsonl(text: str, name: str, parse: Callable[[Any], T]) -> list[T]:
     """Parse each line that is not blank."""
     parsed = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            with located(f"{path}, line {number}"):
+            with located(f"{name}, line {number}"):
                 parsed.append(parse(json.loads(line)))
     return parsed
 

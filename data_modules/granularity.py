@@ -72,8 +72,8 @@ class Granularity:
         label = one_line(plain(str(given)))
         text = unicodedata.normalize("NFKC", label).lower()
         if text == FINE.lower():
-            reference = topic.references.get(FINE) if topic else None
-            return cls(FINE, len(reference)) if reference else cls(FINE, words=PHRASINGS["fine"][0])
+            count = topic and (topic.count or len(topic.references.get(FINE, ())))
+            return cls(FINE, count) if count else cls(FINE, words=PHRASINGS["fine"][0])
         if not re.search(r"[^\W\d_]", text):
             return cls(str(count := _checked(text, label)), count)
         if match := _COUNT_IN_WORDS.search(text):

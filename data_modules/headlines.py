@@ -21,7 +21,10 @@ _SUFFIX = re.compile(
 )
 _BAR = re.compile(rf"\s*(?:[|｜丨︱]|_(?=[{HAN}])|(?<=[{HAN}])_)+\s*")
 _BOUNDARY = re.compile(rf"(?:[，。；;！!？?]|,(?!\d{{3}})|…+|\.{{3,}})+\s*|(?<=[{HAN}”》])\s+(?=[{HAN}“《\d])")
+_LATIN_BOUNDARY = re.compile(r"[;!?]+\s*|\.$")
+"""A comma in English sets off an aside as often as a clause, so lines are not cut there."""
 _BAIT = re.compile(
+    r"^(?:Why|How|What|Opinion|Analysis|Review|Explainer)\b|(?i:you (?:need to|won.t|should)|here.s (?:why|what|how))|"
     r"[？?]|网友[：:直纷们热怒炸]|评论区|看完|真相(?:来了|了|是)|原来|竟然?|震惊|太\w{1,3}了|[吗呢吧啊呀啦][\W]*$|你|咋|啥|如何|是否|能否|带你|小编|市场分析|为何|为什么|怎么"
     r"|什么|哪些|意味着|一文|盘点|速看|来了\W*$|这么说|[→↓↗]|作文素材|剖析|解读|大瓜|炸锅|泪目|破防|细节曝光|信息量|这[些样个几次一]|背后|揭秘|内幕|冲上热搜|登上?热搜|引\w{0,2}热议"
 )
@@ -82,7 +85,7 @@ def whole_line(headline: str) -> list[str]:
 def _split(text: str) -> list[tuple[str, str]]:
     """Clauses, each with the punctuation after it."""
     parts, start = [], 0
-    for boundary in _BOUNDARY.finditer(text):
+    for boundary in (_LATIN_BOUNDARY if is_latin(text) else _BOUNDARY).finditer(text):
         parts.append((text[start : boundary.start()], boundary.group()))
         start = boundary.end()
     return [(clause, gap) for clause, gap in [*parts, (text[start:], "")] if clause.strip()]

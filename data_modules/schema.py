@@ -42,6 +42,8 @@ class Topic:
     """Reference timelines by level: `N`, `10`, `5` or any other count."""
     kind: str = ""
     """The type of story (politics, sport), where the data gives one."""
+    count: int | None = None
+    """The length that is asked of a fine timeline, where the data states one apart from any reference."""
     since: dt.date = dt.date.min
     until: dt.date = dt.date.max
     gold_dates: frozenset[dt.date] = frozenset()

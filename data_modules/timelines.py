@@ -59,8 +59,13 @@ def read_predictions(path: Path, topic_ids: Collection[str]) -> list[Timeline]:
     """Read timelines, each of a known topic, and at most one for a topic and granularity."""
     seen = set()
 
-    def parse(row: Any) -> Timeline:
-        timeline = parse_timeline(row)
+    def parse(row: Any) -> list[Timeline]:
+        """A row of a CCKS submission holds its coarse levels too."""
+        levels = expect(expect(row, dict, "a row").get("meta_timeline") or {}, dict, "meta_timeline")
+        rows = [row, *(row | {"granularity": name, "timeline": level["timeline"]} for name, level in levels.items())]
+        return [checked(parse_timeline(row)) for row in rows]
+
+    def checked(timeline: Timeline) -> Timeline:
         key = timeline.topic_id, timeline.granularity
         if timeline.topic_id not in topic_ids:
             raise ValueError(f"the data has no topic with the id {timeline.topic_id!r}")
@@ -69,4 +74,4 @@ def read_predictions(path: Path, topic_ids: Collection[str]) -> list[Timeline]:
         seen.add(key)
         return timeline
 
-    return read_jsonl(path, parse)
+    return [timeline for row in read_jsonl(path, parse) for timeline in row]

@@ -245,7 +245,7 @@ def test_three_topics_on_two_ranks_score_as_on_one(cli, train_arguments, tmp_pat
 def test_one_folder_is_split_by_a_seed_and_topics_that_share_articles_stay_together():
     topics = [*sample_split("train"), *sample_split("val")]
     twins = [replace(topic, id=f"{topic.id}-again") for topic in topics]
-    held_out = [frozenset(topic.id for topic in split(topics + twins, seed)[1]) for seed in (0, 0, 1, 2, 3)]
+    held_out = [frozenset(topic.id for topic in split(topics + twins, seed)["val"]) for seed in (0, 0, 1, 2, 3)]
     assert held_out[0] == held_out[1]
     assert len(set(held_out)) > 1
     assert all(ids == {min(ids), f"{min(ids)}-again"} for ids in held_out)
@@ -261,7 +261,11 @@ def test_a_tiny_model_without_the_prior_learns_two_topics_only_if_told_the_granu
         fine, ten = topic.references["N"], topic.references["10"]
         five = tuple(node for node in fine if node not in ten or node in ten[1::3])
         articles = tuple(a for a in topic.articles if a.title in {node.summary for node in fine})
-        topics.append(replace(topic, articles=articles, references={"N": fine, "10": ten, "5": five}))
+        topics.append(
+            replace(
+                topic, title=f"Story {len(topics)}", articles=articles, references={"N": fine, "10": ten, "5": five}
+            )
+        )
         assert len(five) == 5
     for name in ("train", "val"):
         write_benchmark(tmp_path / name, topics)
@@ -272,7 +276,7 @@ def test_a_tiny_model_without_the_prior_learns_two_topics_only_if_told_the_granu
             "--decoding.write=false",
             "--model.dropout=0",
             "--model.rank=16",
-            "--prompt.window=2",
+            "--prompt.window=3",
         ),
         *("--data.mix={counts: [], date: 12, merge: 60, write: 0, count: 0}", "--data.epoch_examples=3000"),
         *("--data.batch_size=6", "--trainer.accumulate_grad_batches=1", "--trainer.max_epochs=1"),

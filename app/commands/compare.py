@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules.benchmark import read_benchmark
 from ...data_modules.files import jsonl, write_json, write_text
+from ...data_modules.layouts import read_topics
 from ...data_modules.schema import Timeline, Topic
 from ...data_modules.timelines import timeline_row
 from ...eval.entailment import EntailmentKind, load_entailment
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 def main(arguments: list[str]) -> str:
     options = _parser().parse_args(arguments)
-    topics = read_benchmark(options.data)
+    topics = read_topics(options.data)
     small = sorted(topics, key=lambda topic: (len(topic.articles), topic.title))[: options.prompted_topics]
     available = ["random", "datewise", "clustering", "evidence", *["lora"] * bool(options.checkpoint)]
     methods = options.method or [*available, *PROMPTED * bool(options.model)]
@@ -77,7 +77,7 @@ def _parser() -> Parser:
     return parser
 
 
-def _timelines(name: str, topics: Sequence[Topic], options: argparse.Namespace) -> list[Timeline]:
+def _timelines(name: str, topics: Sequence[Topic], options: argparse.Namespace) -> Sequence[Timeline]:
     checkpoint = options.checkpoint if name == "lora" else None
     llm = llm_settings(options, options.model) if name in PROMPTED else None
     summarizer = Summarizer(checkpoint, name, llm, options.instruction)

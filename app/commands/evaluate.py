@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules.benchmark import read_benchmark
 from ...data_modules.errors import InputError
 from ...data_modules.files import write_json
+from ...data_modules.layouts import read_topics
 from ...data_modules.schema import Timeline, Topic
 from ...data_modules.timelines import read_predictions
 from ...eval.atoms import LlmAtoms, RuleAtoms
@@ -20,8 +20,8 @@ from .options import Parser, add_llm_options, add_nli_options, check_output, llm
 
 def main(arguments: list[str]) -> str:
     options = _parser().parse_args(arguments)
-    check_output(options.output, (".json",), options.predictions, options.against, options.ratings)
-    topics = read_benchmark(options.data)
+    check_output(options.output, options.predictions, options.against, options.ratings)
+    topics = read_topics(options.data)
     if options.explain and options.explain not in {topic.id for topic in topics}:
         raise InputError(f"--explain: {options.data} has no topic with the id {options.explain!r}")
     systems = [(path, _read(path, topics)) for path in (options.predictions, options.against) if path]

@@ -1,9 +1,14 @@
 """Options that several commands share."""
 
 import argparse
+import datetime as dt
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, get_args
+from zoneinfo import ZoneInfo
 
+from ...data_modules.article_table import FIELDS
+from ...data_modules.columns import TableOptions
+from ...data_modules.date_columns import DateOrder
 from ...data_modules.errors import InputError
 from ...eval.entailment import DEFAULT_NLI
 from ...model.chat import ChatSettings
@@ -50,12 +55,36 @@ def add_nli_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def check_output(output: Path | None, suffixes: tuple[str, ...], *inputs: Path | None) -> None:
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading a table").add_argument
+    text = f"the column of a field ({', '.join(FIELDS)}), such as title=Hed; topic= ignores a topic column"
+    add("--column", type=_column, action="append", default=[], metavar="FIELD=NAME", help=text)
+    add("--date-order", choices=get_args(DateOrder), help="how to read 03/04/2024, if the column does not settle it")
+    add("--timezone", type=_zone, default=dt.UTC, metavar="ZONE", help="of epoch times, such as Asia/Shanghai (UTC)")
+
+
+def table_options(options: argparse.Namespace) -> TableOptions:
+    return TableOptions(dict(options.column), options.date_order, options.timezone)
+
+
+def _column(text: str) -> tuple[str, str]:
+    field, is_given, name = text.replace("＝", "=").partition("=")
+    if not is_given:
+        raise argparse.ArgumentTypeError(f"write {text!r} as FIELD=NAME, such as title={text}")
+    return field.strip().lower(), name.strip()
+
+
+def _zone(name: str) -> dt.tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise argparse.ArgumentTypeError(f"no time zone is called {name!r}") from None
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
     """Refuse an output that cannot be written, before the work is done."""
     if output is None:
         return
-    if output.suffix.lower() not in suffixes:
-        raise InputError(f"{output}: the name of the output must end in {', '.join(suffixes)}")
     if output.is_dir() or any(path and path.resolve() == output.resolve() for path in inputs):
         raise InputError(f"{output}: the output would replace {'a folder' if output.is_dir() else 'an input'}")
     output.parent.mkdir(parents=True, exist_ok=True)

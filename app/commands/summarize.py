@@ -1,53 +1,87 @@
-"""Make a dated timeline with sources from a topic's articles."""
+"""Make a dated timeline with sources from a topic's articles.
 
+The articles are a table (Excel, CSV, TSV, JSON, JSONL or Parquet) with a date and a title or a text.
+Usual column names are recognised: date, title, text, url, 发布时间, 标题, 正文, 链接 and others.
+
+  dtels summarize news.xlsx --topic 青屿跨海大桥
+  dtels summarize news.xlsx --topic 青屿跨海大桥 --granularity 5 --granularity fine --output timeline.html
+"""
+
+import argparse
+import shutil
 from pathlib import Path
 from typing import get_args
 
-from tqdm import tqdm
-
-from ...data_modules.articles import read_articles
-from ...data_modules.benchmark import read_benchmark
 from ...data_modules.errors import InputError
-from ...data_modules.files import jsonl, write_text
 from ...data_modules.granularity import Granularity
-from ...data_modules.schema import Topic
-from ...data_modules.timelines import timeline_row
-from ...model.methods import Instruction, MethodName
-from ..api import Summarizer
-from .options import Parser, add_llm_options, check_output, llm_settings
+from ...data_modules.schema import FINE, Topic
+from ...model.methods import PROMPTED, Instruction, MethodName
+from ..api import Summarizer, load_topics
+from ..batch import run_batch
+from ..formats import FORMATS, format_of, save
+from .options import Parser, add_llm_options, add_table_options, check_output, llm_settings, table_options
 
 
 def main(arguments: list[str]) -> str:
-    parser = Parser("dtels summarize", __doc__)
-    parser.add_argument("input", type=Path, help="a .jsonl of one topic's articles, or a benchmark folder")
-    parser.add_argument("--topic", metavar="TEXT", help="what the story is about (the file's name)")
-    parser.add_argument("--granularity", action="append", metavar="G", help="a count, N or words; repeatable (10)")
-    parser.add_argument("--checkpoint", metavar="DIR", help="a trained checkpoint")
-    parser.add_argument("--method", choices=get_args(MethodName), help="lora with a checkpoint, else evidence")
-    parser.add_argument("--model", metavar="NAME", help="the LLM of lp, hm and topic-only")
-    parser.add_argument("--instruction", choices=get_args(Instruction), default="node")
-    parser.add_argument("--gold-dates", action="store_true", help="give the method the reference's dates")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="a .jsonl")
-    add_llm_options(parser)
-    options = parser.parse_args(arguments)
-    check_output(options.output, (".jsonl",), options.input)
-    granularities = options.granularity or ["10"]
-    for given in granularities:
+    options = _parser().parse_args(arguments)
+    outputs = {path: options.format or format_of(path) for path in options.output}
+    for path in outputs:
+        check_output(path, Path(options.input))
+    for given in options.granularity or ():
         Granularity.parse(given)
-    path = options.input
-    topics = (
-        read_benchmark(path) if path.is_dir() else [Topic(path.stem, options.topic or path.stem, read_articles(path))]
-    )
+    if options.url and options.method not in PROMPTED:
+        raise InputError(f"--url is for the methods {', '.join(PROMPTED)}")
+    if options.model and not options.checkpoint and options.method not in PROMPTED:
+        raise InputError(f"--model needs --method with one of {', '.join(PROMPTED)}")
+    topics = load_topics(options.input, options.topic, options.since, options.until, table_options(options))
     if not any(topic.articles for topic in topics):
-        raise InputError(f"{path}: no articles")
+        raise InputError(f"{options.input}: no articles")
+
+    def granularities(topic: Topic) -> list[str]:
+        return options.granularity or [FINE if topic.count or options.format == "ccks" else "10"]
+
     summarizer = Summarizer(
         options.checkpoint, options.method, llm_settings(options, options.model), options.instruction
     )
-    progress = tqdm(topics, unit="topic", disable=None, delay=2)
-    timelines = [t for topic in progress for t in summarizer.timelines(topic, granularities, options.gold_dates)]
-    if options.output:
-        write_text(options.output, jsonl(map(timeline_row, timelines)))
-        return ""
-    return "\n\n".join(
-        "\n".join([f"{t.title} ({t.granularity})", *(f"{n.date}  {n.summary}" for n in t.nodes)]) for t in timelines
+    journal = next((path.with_name(f".{path.name}.finished") for path in outputs if len(topics) > 1), None)
+    timelines = run_batch(summarizer, topics, granularities, journal, options.gold_dates)
+    for path, format in outputs.items():
+        save(timelines, path, format)
+    if journal:
+        shutil.rmtree(journal)
+    return "" if outputs else FORMATS[options.format or "txt"](timelines).removesuffix("\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser("dtels summarize", __doc__)
+    add = parser.add_argument
+    add("input", metavar="INPUT", help="a table of articles, - for standard input, or a benchmark folder")
+    add(
+        "--topic",
+        default="",
+        metavar="TEXT",
+        help="what the story is about (the file's name); among several, picks one",
     )
+    add("--granularity", action="append", metavar="G", help="a count (10); words such as coarse, fine, 详细一点; "
+        "or N, the reference's length. Repeat it for several")  # fmt: skip
+    add("--since", metavar="DATE", help="the first day that a node may have")
+    add("--until", metavar="DATE", help="the last day that a node may have")
+    add(
+        "--output",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a page (.html), .md, .csv, .json, .jsonl or .txt; repeatable",
+    )
+    add("--format", choices=FORMATS, help="if not the output's extension, or txt for the terminal")
+    add_table_options(parser)
+    add = parser.add_argument_group("method").add_argument
+    add("--checkpoint", metavar="DIR", help="a trained checkpoint: a folder or a Hub id")
+    add("--method", choices=get_args(MethodName), metavar="NAME", help="%(choices)s. By default lora with a checkpoint, "
+        "and without one evidence, which needs no model")  # fmt: skip
+    add("--model", metavar="NAME", help="the LLM of lp, hm and topic-only; for lora, another place of its base model")
+    add("--instruction", choices=get_args(Instruction), default="node", help="how those three state the granularity")
+    add("--gold-dates", action="store_true", help="give the method the reference's dates, and label the output so")
+    add_llm_options(parser)
+    return parser
