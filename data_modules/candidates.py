@@ -168,7 +168,9 @@ def _headline_readings(report: Report, subject: frozenset[str], coverage: Counte
     lines = lines_of(report.headline, subject) or whole_line(report.headline)
     if not lines:  # The headline only teases or asks. The first sentence may say what happened.
         original = _statement(next(iter(sentences(report.lead)), ""), report.article.date)
-        lines = lines_of(original, frozenset(), limit=3)
+        lines = [
+            line for line in lines_of(original, subject, limit=3) if len(subject & terms(line)) >= min(2, len(subject))
+        ]
     for line in lines:
         for date, dating in dates.items():
             yield Reading(date, line, dating, original, report.lead)

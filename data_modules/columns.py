@@ -15,9 +15,11 @@ from .text import squeeze
 
 NAMES = {
     "date": "date published_at published publish_date publication_date pub_date publish_time pub_time published_date "
-    "date_published datetime 发布时间 发布日期 发表时间 发表日期 发稿时间 报道时间 报道日期 出版日期 日期 time timestamp created_at 时间",
+    "date_published datetime 发布时间 发布日期 发表时间 发表日期 发稿时间 报道时间 报道日期 出版日期 "
+    "日期 time timestamp created_at 时间",
     "title": "title headline article_title 标题 新闻标题 文章标题 题名 题目",
-    "text": "text content body full_text article_text article 正文 内容 新闻正文 新闻内容 文章内容 全文 description summary abstract 摘要",
+    "text": "text content body full_text article_text article 正文 内容 新闻正文 新闻内容 文章内容 全文 "
+    "description summary abstract 摘要",
     "url": "url link article_url 链接 网址 原文链接 新闻链接 文章链接",
     "id": "id doc_id article_id 编号 序号",
     "topic": "topic 主题 话题 专题",
@@ -56,14 +58,15 @@ class Table:
     @property
     def problems(self) -> list[str]:
         skipped = [
-            f"skipped {len(places)} of {len(self.sheet.rows)} rows: {reason} ({'; '.join(places[:3])}{'; …' * (len(places) > 3)})"
+            f"skipped {len(places)} of {len(self.sheet.rows)} rows: {reason} "
+            f"({'; '.join(places[:3])}{'; …' * (len(places) > 3)})"
             for reason, places in self._skipped.items()
         ]
         return [f"{self.sheet.name}: {problem}" for problem in [*self.sheet.problems, *skipped]]
 
 
 def read_table(source: Source, fields: Sequence[str], needs: Sequence[Sequence[str]], options: TableOptions) -> Table:
-    """Read these fields. Of each group in `needs`, the table must have one. A `date` is a date or None, the rest text."""
+    """Read these fields, as text but for `date`. Of each group in `needs`, the table must have one."""
     if unknown := options.columns.keys() - NAMES.keys():
         raise InputError(f"--column: no field is called {min(unknown)!r}; choose from {', '.join(fields)}")
     names = {
@@ -87,7 +90,8 @@ def read_table(source: Source, fields: Sequence[str], needs: Sequence[Sequence[s
     for group in [*([name] for name in fields if options.columns.get(name) and not columns[name]), *lacks(header)]:
         listed = ", ".join(repr(str(column)[:30]) for column in header[:20])
         raise InputError(
-            f"{sheet.name}: no column for the {' or '.join(group)} among {listed}; name it with --column {group[0]}=NAME"
+            f"{sheet.name}: no column for the {' or '.join(group)} among {listed}; "
+            f"name it with --column {group[0]}=NAME"
         )
     table = Table(sheet, [])
     for place, cells in sheet.rows:

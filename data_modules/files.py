@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 from bs4 import UnicodeDammit
 
 from .errors import InputError
-from .text import is_latin
 
 T = TypeVar("T")
 
@@ -52,7 +51,8 @@ def decode(data: bytes, name: str) -> str:
     decoded = UnicodeDammit(data, user_encodings=ENCODINGS[:2])
     text = decoded.unicode_markup or ""
     is_known = not data or str(decoded.original_encoding).startswith(ENCODINGS)
-    if not (is_known or is_latin(text)) or "\0" in text[:100]:
+    is_english = len(text.encode("ascii", "ignore")) > 0.97 * len(text)
+    if not (is_known or is_english) or decoded.contains_replacement_characters or "\0" in text[:100]:
         raise InputError(f"{name}: not text in UTF-8, GBK or UTF-16, or damaged; save it as UTF-8")
     return text
 

@@ -28,6 +28,7 @@ _BAIT = re.compile(
     r"[？?]|网友[：:直纷们热怒炸]|评论区|看完|真相(?:来了|了|是)|原来|竟然?|震惊|太\w{1,3}了|[吗呢吧啊呀啦][\W]*$|你|咋|啥|如何|是否|能否|带你|小编|市场分析|为何|为什么|怎么"
     r"|什么|哪些|意味着|一文|盘点|速看|来了\W*$|这么说|[→↓↗]|作文素材|剖析|解读|大瓜|炸锅|泪目|破防|细节曝光|信息量|这[些样个几次一]|背后|揭秘|内幕|冲上热搜|登上?热搜|引\w{0,2}热议"
 )
+_CREDITS = re.compile(r"记者 |编\s?辑[：:丨|]|作\s?者[：:丨|]|来源[：:]|本文转自|图片来源|图为|原标题|\S 摄$|日[电讯]")
 _DEPENDENT = re.compile(
     r"[并但而且还也却又就更才其该这那他她它因涉被将已曾]|由于|随后|同时|此外|因此|所以|以及|对此|称|表示|[a-z]"
 )
@@ -35,7 +36,7 @@ _UNFINISHED = re.compile(
     r"(?:[后前时间的和与及在对称说]|表示|指出|报道|消息|显示|获悉|透露|发文|认为|[：:、])$|[：:，]因[^，]*$"
 )
 _QUOTED = re.compile(r'[“”"]([^“”"]+)[“”"]')
-_QUOTES = ("“”", "《》", "（）", "()", "「」", "【】", "‘’")
+_QUOTES = dict(zip("“《（(「【", "”》）)」】", strict=True))
 
 
 def strip_furniture(title: str) -> str:
@@ -68,7 +69,7 @@ def lines_of(text: str, subject: frozenset[str], limit: int = 6) -> list[str]:
         if gap[:1] in ("！", "!") and width(clause) < MIN_WIDTH and not subject & terms(clause):
             continue  # An outcry, such as "痛心！".
         for last in reversed(range(first, len(parts))):
-            run = [clause + gap for clause, gap in parts[first : last + 1]]
+            run = list(map("".join, parts[first : last + 1]))
             line = _tidy("".join(run))
             is_clean = not any(map(is_bait, run)) and _stands_alone(line) and not _UNFINISHED.search(line)
             if is_clean and (not named or named & terms(line)):
@@ -84,7 +85,8 @@ def whole_line(headline: str) -> list[str]:
 
 def _split(text: str) -> list[tuple[str, str]]:
     """Clauses, each with the punctuation after it."""
-    parts, start = [], 0
+    parts: list[tuple[str, str]] = []
+    start = 0
     for boundary in (_LATIN_BOUNDARY if is_latin(text) else _BOUNDARY).finditer(text):
         parts.append((text[start : boundary.start()], boundary.group()))
         start = boundary.end()
@@ -97,5 +99,7 @@ def _tidy(run: str) -> str:
 
 
 def _stands_alone(line: str) -> bool:
-    balanced = all(line.count(left) == line.count(right) for left, right in _QUOTES) and line.count('"') % 2 == 0
-    return balanced and MIN_WIDTH <= width(line) <= MAX_WIDTH
+    balanced = (
+        all(line.count(left) == line.count(right) for left, right in _QUOTES.items()) and line.count('"') % 2 == 0
+    )
+    return balanced and not _CREDITS.search(line) and MIN_WIDTH <= width(line) <= MAX_WIDTH

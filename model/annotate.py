@@ -1,4 +1,4 @@
-"""Coarse references from a fine one, as in the DTELS paper: three LLM roles vote on its days. People then correct them."""
+"""Coarse references from a fine one, as in the DTELS paper: three LLM roles vote on its days."""
 
 import re
 from collections import Counter
@@ -17,7 +17,11 @@ ROLES = (
     "你是自然语言处理研究者，看重能覆盖整个故事、彼此不重复的事件。",
 )
 REVIEWER = "你是主编。同事们对以下几组意见不一，请你定夺。"
-PROMPT = "{role}\n以下是“{title}”的事件，按日期分组：\n{groups}\n\n选出最重要的{count}组。只输出它们的编号，用逗号分隔，重要的在前。"
+PROMPT = """{role}
+以下是“{title}”的事件，按日期分组：
+{groups}
+
+选出最重要的{count}组。只输出它们的编号，用逗号分隔，重要的在前。"""
 TOKENS_PER_VOTE = 6
 
 Group = list[Node]

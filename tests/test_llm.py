@@ -169,7 +169,8 @@ def test_atoms_from_an_llm_fall_back_to_clauses_and_say_so(scripted):
 
 
 def test_a_timeline_is_read_tolerantly():
-    text = "时间线如下\n1. 2024-03-01: 开工\n2、**2024年3月2日**：封顶\n| 2024/3/3 | 合龙 |\n4. 2024-02-30: 无此日\n5. 2024-03-05: 通"
+    text = "时间线如下\n1. 2024-03-01: 开工\n2、**2024年3月2日**：封顶\n"
+    text += "| 2024/3/3 | 合龙 |\n4. 2024-02-30: 无此日\n5. 2024-03-05: 通"
     nodes = parse_timeline(Reply(text, is_whole=False), tally := Counter())
     assert [(node.date, node.summary) for node in nodes] == [(day(1), "开工"), (day(2), "封顶"), (day(3), "合龙")]
     assert tally == {"replies": 1, "cut_off_replies": 1, "unparsable_lines": 2}

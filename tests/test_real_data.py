@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dtels.data_modules.benchmark import read_benchmark
+from dtels.data_modules.benchmark import read_benchmark, write_benchmark
 from dtels.eval.probes import damage_table
 from dtels.eval.scorer import Scorer
 
@@ -59,3 +59,46 @@ def test_our_baselines_are_not_behind_the_benchmarks_own(summarize, info, real_d
 def test_references_score_at_least_95_against_themselves(real_data):
     table = damage_table(read_benchmark(real_data / "val"), Scorer())
     assert min(table[f"{level} as it is"][name] for level in ("G_N", "G10", "G5") for name in ("info", "granu")) >= 95
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("train", ["DTELS-Bench", "topics: 249", "articles: 25,589", "fine nodes: 8,235"]),
+        ("val", ["DTELS-Bench", "topics: 24", "articles: 2,066", "fine nodes: 681"]),
+        ("test", ["DTELS-Bench", "topics: 50", "articles: 4,430", "fine nodes: 1,392"]),
+        ("ccks", ["CCKS 2025", "topics: 40"]),
+        ("news-tls", ["news-tls", "topics: 2", "articles: 54"]),
+        ("entities", ["entities: 39", "judged links: 3,141", "gold articles: 215", "search results: 22,720"]),
+    ],
+)
+def test_counts(cli, real_data, folder, expected):
+    printed = cli("data", "check", real_data / folder).out
+    assert [line for line in expected if f" {line}\n" not in printed] == []
+
+
+def test_one_folder_of_all_topics_splits_as_published(cli, real_data, tmp_path):
+    published = {name: read_benchmark(real_data / name) for name in ("train", "val", "test")}
+    write_benchmark(tmp_path / "clone", [topic for topics in published.values() for topic in topics])
+    assert cli("data", "split", tmp_path / "clone", "--output", tmp_path / "split", "--published-only").code == 0
+    for name, topics in published.items():
+        assert [(t.id, t.references) for t in read_benchmark(tmp_path / "split" / name)] == [
+            (t.id, t.references) for t in topics
+        ]
+
+
+def test_ccks_is_far_ahead_of_the_organisers_submission(cli, real_data, tmp_path):
+    def recall(predictions):
+        cli(
+            "evaluate",
+            predictions,
+            "--data",
+            real_data / "ccks",
+            "--entailment=lexical",
+            "--output",
+            tmp_path / "r.json",
+        )
+        return json.loads((tmp_path / "r.json").read_text("utf-8"))["N"]["recall"]
+
+    assert cli("summarize", real_data / "ccks", "--format=ccks", "--output", tmp_path / "ours.jsonl").code == 0
+    assert recall(real_data / "ccks/baseline_datewise.jsonl") < 1 < 13 < recall(tmp_path / "ours.jsonl")

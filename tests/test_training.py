@@ -261,11 +261,7 @@ def test_a_tiny_model_without_the_prior_learns_two_topics_only_if_told_the_granu
         fine, ten = topic.references["N"], topic.references["10"]
         five = tuple(node for node in fine if node not in ten or node in ten[1::3])
         articles = tuple(a for a in topic.articles if a.title in {node.summary for node in fine})
-        topics.append(
-            replace(
-                topic, title=f"Story {len(topics)}", articles=articles, references={"N": fine, "10": ten, "5": five}
-            )
-        )
+        topics.append(replace(topic, title=topic.id, articles=articles, references={"N": fine, "10": ten, "5": five}))
         assert len(five) == 5
     for name in ("train", "val"):
         write_benchmark(tmp_path / name, topics)

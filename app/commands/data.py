@@ -109,9 +109,7 @@ def _split(options: argparse.Namespace) -> str:
 def _annotate(options: argparse.Namespace) -> str:
     """Derive coarse references from fine ones by the votes of three LLM roles."""
     if not options.path.is_dir() or not own_corpus.table_in(options.path, own_corpus.TIMELINES):
-        raise InputError(
-            f"{options.path}: expected a folder with tables called articles and timelines, such as articles.xlsx"
-        )
+        raise InputError(f"{options.path}: expected a folder with tables called articles and timelines")
     if existing := own_corpus.table_in(options.path, own_corpus.COARSE):
         raise InputError(f"{existing}: may hold corrections, so it is not replaced; move it away first")
     topics, chat = read_topics(options.path, options=table_options(options)), Chat(llm_settings(options, options.model))

@@ -72,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="FILE",
-        help="a page (.html), .md, .csv, .json, .jsonl or .txt; repeatable",
+        help=".html, .md, .csv, .json, .jsonl, .txt; repeatable",
     )
     add("--format", choices=FORMATS, help="if not the output's extension, or txt for the terminal")
     add_table_options(parser)
