@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from ..data_modules.candidates import BODY_CHARS
 from ..data_modules.schema import Article, Node, Timeline, Topic
-from ..data_modules.text import bigrams, sentences
+from ..data_modules.text import bigrams, one_line, sentences
 
 PASSAGE_CHARS = 300
 
@@ -29,7 +29,7 @@ class Citation(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.article.title or self.article.id
+        return self.article.title or one_line(self.article.text[:40])
 
 
 @dataclass(frozen=True)

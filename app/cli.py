@@ -1,5 +1,6 @@
 """The `dtels` command: a table of verbs, and the one place where a mistake becomes a message and exit code 2."""
 
+import io
 import logging
 import os
 import sys
@@ -15,6 +16,7 @@ VERBS = {
     "train": "Fine-tune a summarizer",
     "evaluate": "Score timelines with the DTELS metrics",
     "compare": "Run several methods, and make a table of their results",
+    "ablate": "Run a grid of ablations",
     "data": "Check, prepare and probe data sets",
 }
 """Each is a module of `app/commands/` with a `main(arguments)`. Only the one that is called is imported."""
@@ -30,6 +32,8 @@ USAGE = "\n".join(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     verb, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Results are the same in every locale.
     if verb in ("-h", "--help", "--version"):
         print(version("dtels") if verb == "--version" else USAGE)
         return 0

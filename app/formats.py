@@ -24,11 +24,15 @@ def as_text(timelines: Sequence[CitedTimeline]) -> str:
     for timeline in timelines:
         lines = [one_line(plain(f"{timeline.title} ({timeline.granularity})"))]
         for node in timeline.nodes:
-            cited = [citation.link or citation.article.id for citation in timeline.citations(node)]
+            cited = [citation.link or _shortened(citation.label) for citation in timeline.citations(node)]
             more = f" +{len(cited) - 1}" if len(cited) > 1 else ""
             lines.append(f"{node.date}  {one_line(plain(node.summary))}" + (f"  [{cited[0]}{more}]" if cited else ""))
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
+
+
+def _shortened(label: str, most: int = 24) -> str:
+    return label if len(label) <= most else label[: most - 1] + "…"
 
 
 def as_jsonl(timelines: Sequence[CitedTimeline]) -> str:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import chain, compress
 from typing import NamedTuple
 
 from .dates import Mention, in_year, mentions
@@ -21,7 +22,7 @@ BODY_CHARS = 3000
 """How much of a body is searched for dates."""
 LEAD_CHARS = 200
 SENTENCES_PER_ARTICLE = 4
-ECHO_SHARE, SHORT_CHARS = 0.25, 80
+SHORT_CHARS = 80
 
 _BEFORE_DATE = re.compile(r"(?:当地时间|北京时间|美东时间|今年|在|于|[Oo]n|[\s，,\"“])*")
 _AFTER_DATE = re.compile(
@@ -73,6 +74,8 @@ class Candidates:
     readings: list[Reading]
     choices: list[list[int]]
     """For each headline and dated sentence, its readings, the most literal first."""
+    span: tuple[dt.date, dt.date]
+    """The first and last day that a node may have. Readings outside it are listed, as one of them may be the true one."""
 
     def event(self, index: int) -> Event:
         reading = self.readings[index]
@@ -86,13 +89,13 @@ def find_candidates(topic: Topic) -> Candidates:
     plausible = plausible_span(topic)
     coverage = Counter(report.article.date for report in reports)
     subject = terms(topic.title)
-    found = Candidates(topic.title, reports, [], [])
+    found = Candidates(topic.title, reports, [], [], (topic.since, topic.until))
     known: dict[tuple[dt.date, str], int] = {}
 
     def add(number: int, readings: Iterator[Reading]) -> None:
         choice = []
         for reading in readings:
-            if topic.covers(reading.date) and plausible[0] <= reading.date <= plausible[1]:
+            if plausible[0] <= reading.date <= plausible[1] and (not topic.gold_dates or topic.covers(reading.date)):
                 index = known.setdefault((reading.date, squeeze(reading.text).lower()), len(known))
                 if index == len(found.readings):
                     found.readings.append(reading)
@@ -121,7 +124,7 @@ def _best_spellings(articles: Sequence[Article]) -> dict[str, str]:
 
 def _report(article: Article, spellings: Mapping[str, str]) -> Report:
     body = article.text[:BODY_CHARS]
-    headline = strip_furniture(article.title[:LEAD_CHARS] or next(iter(sentences(body[:LEAD_CHARS])), ""))
+    headline = strip_furniture(article.title[:LEAD_CHARS] or _opening_statement(body[:LEAD_CHARS], article.date))
     if len(clauses(headline)) == 1:
         headline = spellings.get(squeeze(headline), headline)
     top, _, rest = body.partition("\n")
@@ -131,19 +134,25 @@ def _report(article: Article, spellings: Mapping[str, str]) -> Report:
 
 
 def _on_topic(reports: list[Report], subject: frozenset[str]) -> list[tuple[int, Report]]:
-    """Numbered reports, without strays: those that name nothing of the topic and that no other report echoes."""
-    texts = (f"{report.headline} {report.article.text[:BODY_CHARS]}".lower() for report in reports)
-    # A few words can tell of a topic without naming it, so one Chinese character of its title is enough for them.
+    """Numbered reports, without strays: those that do not name the topic, and that the story does not echo.
+
+    A few words can tell of a topic without naming it. For them one Chinese character of its title is enough, and so
+    is an echo in any other report.
+    """
+    texts = [f"{report.headline} {report.article.text[:BODY_CHARS]}".lower() for report in reports]
     loosely = subject.union(character for term in subject if not term.isascii() for character in term)
     names_topic = [any(term in text for term in (subject if len(text) > SHORT_CHARS else loosely)) for text in texts]
-    if 2 * sum(names_topic) < len(reports):  # The title is no guide: it may be a file name, or in another language.
+    if 3 * sum(names_topic) < len(reports):  # The title is no guide: it may be a file name, or in another language.
         return list(enumerate(reports))
-    usage = Counter(term for report in reports for term in terms(f"{report.headline} {report.lead}"))
+    openings = [terms(f"{report.headline} {report.lead}") for report in reports]
+    in_story = set().union(*compress(openings, names_topic))
+    repeated = {term for term, count in Counter(chain.from_iterable(openings)).items() if count > 1}
 
-    def is_echoed(words: frozenset[str]) -> bool:
-        return sum(usage[term] > 1 for term in words) >= ECHO_SHARE * len(words)
+    def is_echoed(number: int) -> bool:
+        words = {term for term in terms(reports[number].headline) if not term.isdigit()}
+        return 2 * len(words & (in_story if len(texts[number]) > SHORT_CHARS else repeated)) >= len(words)
 
-    return [(n, report) for n, report in enumerate(reports) if names_topic[n] or is_echoed(terms(report.headline))]
+    return [(number, report) for number, report in enumerate(reports) if names_topic[number] or is_echoed(number)]
 
 
 def plausible_span(topic: Topic) -> tuple[dt.date, dt.date]:
@@ -167,7 +176,7 @@ def _headline_readings(report: Report, subject: frozenset[str], coverage: Counte
     original = report.article.title or report.headline
     lines = lines_of(report.headline, subject) or whole_line(report.headline)
     if not lines:  # The headline only teases or asks. The first sentence may say what happened.
-        original = _statement(next(iter(sentences(report.lead)), ""), report.article.date)
+        original = _opening_statement(report.lead, report.article.date)
         lines = [
             line for line in lines_of(original, subject, limit=3) if len(subject & terms(line)) >= min(2, len(subject))
         ]
@@ -186,6 +195,10 @@ def _dated_sentences(report: Report) -> list[tuple[dt.date, str, str]]:
             sentence = one_line(body[opening : mention.end] + " " * rest.isascii() + rest)
             found.append((mention.date, sentence, _statement(sentence, report.article.date)))
     return found[:SENTENCES_PER_ARTICLE]
+
+
+def _opening_statement(text: str, published: dt.date) -> str:
+    return _statement(next(iter(sentences(text)), ""), published)
 
 
 def _statement(sentence: str, published: dt.date) -> str:

@@ -30,9 +30,10 @@ def problems(topics: Sequence[Topic]) -> list[str]:
         days = {article.date for article in topic.articles}
         return sum(node.date not in days for node in topic.references.get(FINE, ()))
 
+    has_references = any(topic.references for topic in topics)
     checks: dict[str, Callable[[Topic], int]] = {
         "topics without articles": lambda topic: not topic.articles,
-        "topics without a reference": lambda topic: not topic.references,
+        "topics without a reference": lambda topic: has_references and not topic.references,
         "articles without a body": lambda topic: sum(not article.text for article in topic.articles),
         "articles with an absurd year": absurd,
         "fine nodes on a day without articles": uncovered,

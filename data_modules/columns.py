@@ -27,6 +27,13 @@ NAMES = {
     "level": "level granularity 粒度",
 }
 """For each field, the names that mean it, the likeliest first. Case, spaces and punctuation do not matter."""
+_LOOSE = {
+    "date": r"(?!.*(?:采集|抓取|入库|导出|更新|修改))\w{0,12}(?:日期|(?:发布|发表|刊发|发文|见报|新闻)时间)",
+    "title": r"(?!副)\w{0,12}(?:标题|题名|题目)",
+    "text": r"\w{0,12}(?:正文|内容|全文|摘要)",
+    "url": r"(?!图片)\w{0,12}(?:链接|网址|url)",
+}
+"""Where no column has a usual name: names such as 信息标题 and PubTime-发表时间."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,11 @@ def read_table(source: Source, fields: Sequence[str], needs: Sequence[Sequence[s
 
     def find(header: Sequence[str]) -> dict[str, list[str]]:
         """For each field, its columns, the likeliest first. Rows of JSON may each use another of them."""
-        return {name: [c for usual in names[name] for c in header if _key(c) == _key(usual)] for name in fields}
+        found = {name: [c for usual in names[name] for c in header if _key(c) == _key(usual)] for name in fields}
+        free = [column for column in header if not any(column in columns for columns in found.values())]
+        for name in (name for name in fields if not found[name] and name in _LOOSE and name not in options.columns):
+            found[name] = [column for column in free if re.fullmatch(_LOOSE[name], _key(column))][:1]
+        return found
 
     def lacks(header: Sequence[str]) -> list[Sequence[str]]:
         found = find(header)
@@ -87,15 +98,22 @@ def read_table(source: Source, fields: Sequence[str], needs: Sequence[Sequence[s
         raise InputError(f"{sheet.name}: no rows")
     header = list(dict.fromkeys(column for _, cells in sheet.rows for column in cells if column != OVERFLOW))
     columns = find(header)
-    for group in [*([name] for name in fields if options.columns.get(name) and not columns[name]), *lacks(header)]:
-        listed = ", ".join(repr(str(column)[:30]) for column in header[:20])
+    if missing := [*([name] for name in fields if options.columns.get(name) and not columns[name]), *lacks(header)]:
+        wanted = " or for the ".join(dict.fromkeys(" or ".join(group) for group in missing))
         raise InputError(
-            f"{sheet.name}: no column for the {' or '.join(group)} among {listed}; "
-            f"name it with --column {group[0]}=NAME"
+            f"{sheet.name}: no column for the {wanted} among {_listed(header)}; "
+            f"name it with --column {missing[0][0]}=NAME"
+        )
+    unused = [column for column in header if column and not any(column in found for found in columns.values())]
+    if unused and (absent := [name for name in ("title", "text") if name in fields and not columns[name]]):
+        sheet.problems.append(
+            f"no column for the {absent[0]}; if it is one of {_listed(unused)}, give --column {absent[0]}=NAME"
         )
     table = Table(sheet, [])
     for place, cells in sheet.rows:
         row = {name: next((cells[c] for c in columns[name] if not _is_blank(cells.get(c))), None) for name in fields}
+        if "url" in fields:  # In a workbook, the address may be a link behind 查看原文, or behind the title.
+            row["url"] = getattr(row["url"] or row.get("title"), "url", row["url"])
         if OVERFLOW in cells:
             table.skip(place, "more cells than the header has, as when a comma is not quoted")
         elif not all(map(_is_blank, cells.values())):
@@ -114,9 +132,14 @@ def dated_rows(table: Table) -> list[tuple[str, dict[str, Any]]]:
         if row["date"] is None:
             written = row["written_date"][:30]
             table.skip(
-                f"{place}, {written!r}" if written else place, "the date is unreadable" if written else "no date"
+                f"{place}, {written!r}" if written else place,
+                "the date is unreadable, or has no year" if written else "no date",
             )
     return [(place, row) for place, row in table.rows if row["date"]]
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(repr(str(column)[:30]) for column in columns[:20])
 
 
 def _key(name: object) -> str:

@@ -65,7 +65,7 @@ class TimelineData(pl.LightningDataModule):
         if path is None:
             raise InputError("no training data: give --data DIR, or try --config quickstart")
         train, val = read_splits(Path(path), seed)
-        self.train_set, self.val_set = _evenly(train, train_topics), _evenly(val, val_topics)
+        self.train_set, self.val_set = evenly(train, train_topics), evenly(val, val_topics)
         self.batch_size, self.epoch_examples, self.mix, self.seed = batch_size, epoch_examples, mix, seed
 
     def build_examples(
@@ -106,7 +106,7 @@ class TimelineData(pl.LightningDataModule):
         return DataLoader([share], batch_size=None)  # type: ignore[arg-type]
 
 
-def _evenly(topics: Sequence[Topic], count: int | None) -> list[Topic]:
+def evenly(topics: Sequence[Topic], count: int | None) -> list[Topic]:
     """A fixed subset that spans small and large topics."""
     if count is None or count >= len(topics):
         return list(topics)

@@ -1,5 +1,6 @@
 """Reading JSON lines with errors that name the line, and writing so that a crash leaves the old file whole."""
 
+import codecs
 import gzip
 import io
 import json
@@ -48,11 +49,13 @@ def check_size(size: int, name: str) -> None:
 
 def decode(data: bytes, name: str) -> str:
     """Text in UTF-8, in GBK, in UTF-16 with a byte order mark, or English in a Western code page."""
+    if not data.removeprefix(codecs.BOM_UTF8):
+        return ""
     decoded = UnicodeDammit(data, user_encodings=ENCODINGS[:2])
     text = decoded.unicode_markup or ""
-    is_known = not data or str(decoded.original_encoding).startswith(ENCODINGS)
+    is_known = str(decoded.original_encoding).startswith(ENCODINGS)
     is_english = len(text.encode("ascii", "ignore")) > 0.97 * len(text)
-    if not (is_known or is_english) or decoded.contains_replacement_characters or "\0" in text[:100]:
+    if not (is_known or is_english) or decoded.contains_replacement_characters or text.count("\0", 0, 100) > 2:
         raise InputError(f"{name}: not text in UTF-8, GBK or UTF-16, or damaged; save it as UTF-8")
     return text
 

@@ -53,8 +53,9 @@ _CUES: dict[Grain, str] = {
     r"|blow.by.blow|step.by.step|\bmore\b",
 }
 _NEGATION = re.compile(r"(?:不[要用必需]?|别|无需|省略|略去|\bnot?\b|n't|without|skip|\bless\b)[^，,;；]{0,12}$")
+_NUMERAL = "[两二三四五六七八九十]{1,3}"
 _COUNT_IN_WORDS = re.compile(
-    r"(\d+|[两二三四五六七八九十]{1,3})\s*(?:个|条|件|项|nodes?|events?|lines?|items?|points?|entries)|top\s*(\d+)"
+    rf"(\d+|{_NUMERAL})\s*(?:个|条|件|项|nodes?|events?|lines?|items?|points?|entries)|top\s*(\d+)"
 )
 _NUMERALS = {numeral: value for value, numeral in enumerate("一二三四五六七八九", 1)} | {"两": 2}
 
@@ -74,6 +75,8 @@ class Granularity:
         if text == FINE.lower():
             count = topic and (topic.count or len(topic.references.get(FINE, ())))
             return cls(FINE, count) if count else cls(FINE, words=PHRASINGS["fine"][0])
+        if re.fullmatch(_NUMERAL, text):
+            text = _in_digits(text)
         if not re.search(r"[^\W\d_]", text):
             return cls(str(count := _checked(text, label)), count)
         if match := _COUNT_IN_WORDS.search(text):

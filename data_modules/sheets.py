@@ -5,7 +5,6 @@ import io
 import json
 import re
 import sys
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -103,17 +102,11 @@ def _parquet(data: bytes, name: str) -> Sheet:
 
 def _workbook(data: bytes, name: str, is_header: IsHeader) -> Sheet:
     """Every sheet that has a header."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from .workbooks import read_grids
 
-    try:
-        if data.startswith(b"PK"):
-            check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        grids = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in book.sheet_names}
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name}: not a readable Excel workbook ({error})") from error
-    grids = {title: grid for title, grid in grids.items() if any(map(any, grid))}
-    usable = [title for title, grid in grids.items() if _header_row(grid, is_header) is not None] or list(grids)[:1]
+    grids = read_grids(data, name)
+    usable = [title for title, grid in grids.items() if _header_row(grid, is_header) is not None]
+    usable = usable or sorted(grids, key=lambda title: -len(grids[title]))[:1]
     rows = (
         row
         for title in usable

@@ -66,6 +66,10 @@ class Pool:
             left -= CROWDING_COST / max(count, 10) * date_penalty(apart)
             left[(cosine >= REPEAT_COSINE) & (apart <= NEAR_DAYS) | (overlap >= REPEAT_OVERLAP)] = -np.inf
             left[(cosine >= 0.9) & (apart <= 30) | (lines == lines[pick])] = -np.inf
+            sources = set(self.events[pick].sources)
+            left[
+                [row for row in np.flatnonzero(apart == 0) if sources.intersection(self.events[row].sources)]
+            ] = -np.inf
         return chosen
 
 
@@ -98,7 +102,11 @@ class Story:
 
     @cached_property
     def _choices(self) -> list[tuple[int, ...]]:
-        return list(dict.fromkeys(map(tuple, self.candidates.choices)))
+        """A report counts if its likeliest date is in the span. Any date that it merely names would not do."""
+        (first, last), scores = self.candidates.span, self.log_odds(self.fine_count)
+        inside = [first <= reading.date <= last for reading in self.candidates.readings]
+        choices = (readings for readings in self.candidates.choices if inside[max(readings, key=scores.__getitem__)])
+        return list(dict.fromkeys(tuple(index for index in readings if inside[index]) for readings in choices))
 
     @cached_property
     def _terms(self) -> sparse.csr_array:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Protocol
+from typing import Protocol, get_args
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Decoding:
         hierarchical: Merge level by level. Otherwise one level chooses the nodes.
         write: Let the model word the lines. Otherwise they are the sources' own words.
         enforce_count: Give exactly the count that was asked for. Otherwise the model decides it.
+        stated: Put this granularity in the prompts, whatever is asked for. It is for the mismatch ablation.
     """
 
     prior: PriorMode = "full"
@@ -46,8 +47,11 @@ class Decoding:
     hierarchical: bool = True
     write: bool = True
     enforce_count: bool = True
+    stated: str | None = None
 
     def __post_init__(self) -> None:
+        if self.prior not in get_args(PriorMode):
+            raise InputError(f'decoding.prior is "full", "blind" or "off", in YAML with its quotes, not {self.prior!r}')
         if self.max_candidates < 1:
             raise InputError(f"decoding.max_candidates must be at least 1, not {self.max_candidates}")
 
@@ -65,14 +69,15 @@ class Decoder:
     def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
         story = self.prior.story(topic, self.settings.prior)
         ranked, kept = self.date(story)
+        prompted = [self._as_stated(story, granularity) for granularity in granularities]
         chosen = []
-        for granularity in granularities:
+        for granularity, stated in zip(granularities, prompted, strict=True):
             count = self.count(story, granularity) if ranked else 1
             pool = story.pool(count).take(ranked)
             # The date step's rejects fill a shortfall, and leave the merge step a choice.
             pool = pool.first_distinct(max(kept, count * 3 // 2))
-            chosen.append(self.merge(story, granularity, pool, count))
-        return self.write(story, granularities, chosen) if self.settings.write else [Draft(p.nodes()) for p in chosen]
+            chosen.append(self.merge(story, stated, pool, count))
+        return self.write(story, prompted, chosen) if self.settings.write else [Draft(p.nodes()) for p in chosen]
 
     def date(self, story: Story) -> tuple[list[int], int]:
         """Judge each day's candidates, once for all granularities. Returns them best first, and how many to keep."""
@@ -116,6 +121,13 @@ class Decoder:
         if count and granularity.grain in (None, Granularity(answer, count).grain):
             return count
         return granularity.count_by_rule(story.fine_count)
+
+    def _as_stated(self, story: Story, granularity: Granularity) -> Granularity:
+        if not self.settings.stated:
+            return granularity
+        return Granularity(
+            self.settings.stated, Granularity.parse(self.settings.stated).count_by_rule(story.fine_count)
+        )
 
     def _score(self, pool: Pool, windows: list[Window]) -> Floats:
         scores = pool.prior.astype(float)

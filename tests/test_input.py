@@ -189,7 +189,7 @@ def test_no_row_is_dropped_in_silence(summarize, clean):
     assert [line.split(f" of {len(ROWS) + 5} rows: ")[1] for line in result.err.splitlines()] == [
         f"more cells than the header has, as when a comma is not quoted (line {last + 5})",
         f"no date (line {last + 1})",
-        f"the date is unreadable (line {last + 2}, '昨天'; line {last + 3}, '1970-01-01')",
+        f"the date is unreadable, or has no year (line {last + 2}, '昨天'; line {last + 3}, '1970-01-01')",
         f"no title and no text (line {last + 4})",
     ]
 
@@ -247,7 +247,11 @@ def test_english_articles():
     [
         ("empty.csv", b"", "no rows"),
         ("header.csv", delimited([HEADER]), "no rows"),
-        ("undated.csv", delimited([HEADER, ["soon", "标题", "", ""]]), "the date is unreadable (line 2, 'soon')"),
+        (
+            "undated.csv",
+            delimited([HEADER, ["soon", "标题", "", ""]]),
+            "the date is unreadable, or has no year (line 2, 'soon')",
+        ),
         ("quote.csv", b'date,title\n2024-03-01,"a\n2024-03-02,b\n', "line 2: a quotation mark"),
         ("cut.jsonl", lines(RECORDS[:2]) + b'{"date": "2', "line 3: not valid JSON"),
         ("scalars.json", b"[1, 2]", "item 1: expected named fields"),
@@ -295,3 +299,51 @@ def test_no_cell_breaks_the_date_parser(values):
 )
 def test_any_day_survives_being_written(date, form):
     assert parse_column([date.strftime(form)]) == [date]
+
+
+def test_a_workbook_with_merged_dates_links_and_local_headers(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["采集日期", "PubTime-发表时间", "信息标题", "链接"])
+    for date, link in (
+        ("2024-07-09", "查看原文"),
+        (None, '=HYPERLINK("https://news.example/2", "原文")'),
+        ("2024-07-10", None),
+    ):
+        book.active.append(["2025-01-01", date, f"标题{book.active.max_row}", link])
+    book.active.merge_cells("B2:B3")
+    book.active["D2"].hyperlink, book.active["C4"].hyperlink = "https://news.example/1", "https://news.example/3"
+    book.save(tmp_path / "a.xlsx")
+    assert [(a.date.day, a.title, a.url) for a in load_topics(tmp_path / "a.xlsx")[0].articles] == [
+        (day, f"标题{n}", f"https://news.example/{n}") for n, day in enumerate((9, 9, 10), 1)
+    ]
+
+
+def test_a_column_that_may_be_the_title_is_not_ignored_in_silence(summarize):
+    result = summarize("a.csv", delimited([["date", "Hed", "text", "url"], *ROWS]))
+    assert "no column for the title; if it is one of 'Hed', give --column title=NAME" in result.err
+    assert "2024-07-13  澜溪河决口成功封堵" in result.out
+
+
+def test_a_range_does_not_pull_an_event_to_a_date_that_its_article_only_mentions():
+    later = {
+        "date": "2024-11-12",
+        "title": "澜溪县洪灾问责名单公布",
+        "text": "11月12日，问责名单公布。今年7月9日，该县堤防决口。",
+    }
+    timeline = Summarizer().summarize([*RECORDS, later], FLOOD.title, 30, since="2024-07-09", until="2024-07-12")
+    assert timeline.nodes
+    assert not any("问责" in node.summary for node in timeline.nodes)
+
+
+def test_one_article_does_not_give_two_nodes_on_one_day():
+    timeline = Summarizer().summarize(RECORDS, FLOOD.title, 40)
+    cited = [(node.date, source) for node in timeline.nodes for source in node.sources]
+    assert len(cited) == len(set(cited))
+
+
+def test_other_news_of_the_same_place_stays_out():
+    local = ["岚江市中考成绩7月2日公布", "岚江市地铁2号线通车"]
+    rows = [record | {"text": f"岚江市消息，{record['text']}"} for record in RECORDS]
+    timeline = Summarizer().summarize([*rows, *({"date": "2024-08-15", "title": t} for t in local)], FLOOD.title, 40)
+    assert len(timeline.nodes) >= 12
+    assert not {node.summary for node in timeline.nodes} & set(local)

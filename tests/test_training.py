@@ -176,7 +176,7 @@ def test_a_run_is_never_overwritten_unasked(cli, refused, train_arguments, run_f
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--config=nope"], "not one of cpu"),
+        (["--config=nope"], "not one of brief, cpu"),
         (["--model.rnak=3"], "rnak"),
         (["--model.rank=many"], "model.rank"),
         (["--data.batch_size=0"], "data.batch_size"),

@@ -56,9 +56,9 @@ TRAINER_DEFAULTS = {
 log = logging.getLogger(__name__)
 
 
-def config_path(name: str) -> Path:
+def config_path(name: str, folder: Path = CONFIGS) -> Path:
     """A config file, or a shipped config by its name."""
-    shipped = {path.stem: path for path in CONFIGS.glob("*.yaml")}
+    shipped = {path.stem: path for path in folder.glob("*.yaml")}
     if not Path(name).is_file() and name not in shipped:
         raise InputError(f"--config {name}: no such file, and not one of {', '.join(sorted(shipped))}")
     return Path(name) if Path(name).is_file() else shipped[name]
@@ -82,7 +82,12 @@ def train(arguments: list[str]) -> Path:
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
         )
-        return cli.fit()
+        try:
+            return cli.fit()
+        finally:
+            for logger in cli.trainer.loggers:
+                if isinstance(logger, WandbLogger):
+                    logger.experiment.finish()  # Or the next run of this process would log into this one.
 
 
 class _Parser(LightningArgumentParser):

@@ -17,7 +17,7 @@ from ..data_modules.files import read_text, replacing, write_text
 CONFIG, RESUME, FINISHED = "config.yaml", "resume.ckpt", "finished"
 WRITTEN = (FINISHED, RESUME, "best", "last", "logs", "wandb", "timelines", "metrics.csv", CONFIG)
 """All that a run writes. Overwriting removes these and nothing else."""
-FREE_TO_CHANGE = {"run.overwrite", "run.output", "run.save_every", "trainer.enable_progress_bar"}
+FREE_TO_CHANGE = {"run.overwrite", "run.output", "run.save_every", "run.wandb_group", "trainer.enable_progress_bar"}
 
 
 @contextmanager

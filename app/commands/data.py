@@ -134,7 +134,8 @@ def _annotate(options: argparse.Namespace) -> str:
     output = options.path / f"{own_corpus.COARSE}.csv"
     write_text(output, spreadsheet(["topic", "level", "date", "summary", "votes", "origin"], rows))
     return (
-        f"{tables.records('Level', agreement)}\n\nFull, partial and none count the days that got three votes, two and one."
+        f"{tables.records('Level', agreement)}\n\n"
+        "Full, partial and none count the days that got three votes, two and one."
         f"\n{output} is model-labelled. Correct it before you train on it."
     )
 
@@ -180,7 +181,8 @@ def _probe(options: argparse.Namespace) -> str:
     topics, entails = read_topics(options.path), load_entailment(options.entailment, options.nli_model)
     damage = damage_table(topics, Scorer(entails, horizon=options.horizon))
     shown = ("info", "granu", "fact", "recall", "date_f1", "rouge2", "rouge2_aligned")
-    return f"{tables.records('Hypothesis', entailment_table(topics, entails))}\n\n{tables.records('Timeline', damage, shown)}"
+    hypotheses = tables.records("Hypothesis", entailment_table(topics, entails))
+    return f"{hypotheses}\n\n{tables.records('Timeline', damage, shown)}"
 
 
 def _new_folder(path: Path) -> Path:

@@ -8,6 +8,7 @@ Usual column names are recognised: date, title, text, url, 发布时间, 标题,
 """
 
 import argparse
+import logging
 import shutil
 from pathlib import Path
 from typing import get_args
@@ -20,6 +21,8 @@ from ..api import Summarizer, load_topics
 from ..batch import run_batch
 from ..formats import FORMATS, format_of, save
 from .options import Parser, add_llm_options, add_table_options, check_output, llm_settings, table_options
+
+log = logging.getLogger(__name__)
 
 
 def main(arguments: list[str]) -> str:
@@ -37,6 +40,9 @@ def main(arguments: list[str]) -> str:
     if not any(topic.articles for topic in topics):
         raise InputError(f"{options.input}: no articles")
 
+    if not options.topic and topics[0].title == Path(options.input).stem:
+        log.info("The topic is taken from the file's name. --topic names the story, and keeps other news out")
+
     def granularities(topic: Topic) -> list[str]:
         return options.granularity or [FINE if topic.count or options.format == "ccks" else "10"]
 
@@ -47,6 +53,7 @@ def main(arguments: list[str]) -> str:
     timelines = run_batch(summarizer, topics, granularities, journal, options.gold_dates)
     for path, format in outputs.items():
         save(timelines, path, format)
+        log.info("Wrote %s", path)
     if journal:
         shutil.rmtree(journal)
     return "" if outputs else FORMATS[options.format or "txt"](timelines).removesuffix("\n")
@@ -78,8 +85,8 @@ def _parser() -> argparse.ArgumentParser:
     add_table_options(parser)
     add = parser.add_argument_group("method").add_argument
     add("--checkpoint", metavar="DIR", help="a trained checkpoint: a folder or a Hub id")
-    add("--method", choices=get_args(MethodName), metavar="NAME", help="%(choices)s. By default lora with a checkpoint, "
-        "and without one evidence, which needs no model")  # fmt: skip
+    add("--method", choices=get_args(MethodName), metavar="NAME", help="%(choices)s. By default lora with a "
+        "checkpoint, and without one evidence, which needs no model")  # fmt: skip
     add("--model", metavar="NAME", help="the LLM of lp, hm and topic-only; for lora, another place of its base model")
     add("--instruction", choices=get_args(Instruction), default="node", help="how those three state the granularity")
     add("--gold-dates", action="store_true", help="give the method the reference's dates, and label the output so")

@@ -1,0 +1,76 @@
+"""Run a grid of ablations on the validation topics. It resumes, and grids in one folder share their runs.
+
+Further --section.key VALUE options go to every training run.
+"""
+
+import logging
+from pathlib import Path
+from typing import get_args
+
+from ...data_modules.datamodule import evenly
+from ...data_modules.files import write_json, write_text
+from ...data_modules.splits import SAMPLE, read_splits
+from ...eval.entailment import EntailmentKind, load_entailment
+from ...eval.report import compare
+from ...eval.scorer import Scorer
+from ...train.ablation import Ablation
+from ...train.grid import read_grid
+from ...train.run import CONFIGS, config_path
+from .. import tables
+from ..plots import plot_reports
+from .options import Parser, add_nli_options, positive
+
+COMPARED = ("info", "granu", "recall")
+
+
+def main(arguments: list[str]) -> str:
+    options, overrides = _parser().parse_known_args(arguments)
+    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+    grid = read_grid(config_path(options.config, CONFIGS / "grids"))
+    base = [
+        config_path(name) for name in options.base or (["quickstart"] if options.data == SAMPLE else ["cpu", "brief"])
+    ]
+    topics = evenly(read_splits(Path(options.data), seed=0)[1], options.topics)
+    scorer = Scorer(load_entailment(options.entailment, options.nli_model), horizon=options.horizon)
+    reports = Ablation(
+        grid, base, [f"--data.path={options.data}", *overrides], topics, options.seeds, options.output
+    ).run(scorer)
+    first, *others = reports
+    differences = {
+        f"{name} at {label}": {score: tables.difference(level[score]) for score in COMPARED if score in level}
+        for name in others
+        for label, level in compare(reports[name], reports[first]).items()
+    }
+    title = f"{grid.name}: {len(topics)} topics, {options.seeds} seeds, {scorer.entails.name} entailment"
+    text = "\n\n".join(
+        [
+            f"## {title}",
+            tables.systems_table(reports, (*tables.MAIN, "count_error")),
+            tables.records(f"Less {first}", differences),
+            "In brackets: 95% bootstrap intervals over topics. A difference whose interval holds 0 is noise.",
+        ]
+    )
+    write_json(options.output / f"{grid.name}.json", reports)
+    write_text(options.output / f"{grid.name}.md", text + "\n")
+    plot_reports(reports, title, options.output / f"{grid.name}.png")
+    return text
+
+
+def _parser() -> Parser:
+    parser = Parser("dtels ablate", __doc__)
+    parser.allow_abbrev = False
+    add = parser.add_argument
+    add("--config", required=True, metavar="NAME|FILE", help="conditioning, mismatch, decoder, sweep or a YAML file")
+    add("--data", default=SAMPLE, metavar="DIR", help="as for train (the bundled sample)")
+    add("--output", type=Path, default=Path("runs/ablations"), metavar="DIR", help="(%(default)s)")
+    add(
+        "--base",
+        action="append",
+        metavar="NAME|FILE",
+        help="training configs (cpu and brief; for the sample, quickstart)",
+    )
+    add("--seeds", type=positive, default=1, metavar="N", help="runs of each arm (%(default)s)")
+    add("--topics", type=positive, metavar="N", help="score on only this many validation topics")
+    add("--entailment", choices=get_args(EntailmentKind), default="lexical", help="(%(default)s)")
+    add_nli_options(parser)
+    return parser
