@@ -18,6 +18,7 @@ VERBS = {
     "compare": "Run several methods, and make a table of their results",
     "ablate": "Run a grid of ablations",
     "data": "Check, prepare and probe data sets",
+    "check-gpu": "Check training and decoding on this GPU, offline",
 }
 """Each is a module of `app/commands/` with a `main(arguments)`. Only the one that is called is imported."""
 
@@ -45,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with redirect_stdout(
             sys.stdout if {"-h", "--help", "--print_config", "--settings"} & set(rest) else sys.stderr
         ):
-            result = import_module(f".commands.{verb}", __package__).main(rest)
+            result = import_module(f".commands.{verb.replace('-', '_')}", __package__).main(rest)
         if result:
             print(result, flush=True)
     except BrokenPipeError:

@@ -10,6 +10,7 @@ import filelock
 import peft
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file, save_file
 
 from dtels.data_modules.batches import BatchStream, collate
@@ -23,6 +24,7 @@ from dtels.model.checkpoint import WEIGHTS, load_decoder
 from dtels.model.decoder import Decoding
 from dtels.model.method import run_method
 from dtels.model.prior import shipped_prior
+from dtels.train.gpu_check import SHAPES, Shape, check_device
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization
 
@@ -284,3 +286,16 @@ def test_a_tiny_model_without_the_prior_learns_two_topics_only_if_told_the_granu
         given = [[(n.date, n.summary) for n in t.nodes] for t in run_method(decoder, "lora", topic, [5, 10])]
         expected = [[(n.date, n.summary) for n in topic.references[level]] for level in ("5", "10")]
         assert (list(map(sorted, given)) == list(map(sorted, expected))) is (conditioning == "auto")
+
+
+def test_the_device_check_trains_and_decodes_offline():
+    result = check_device(Shape(16, 32, 1, 2, 1, 8, vocab_size=22_000), torch.device("cpu"), steps=2)
+    assert result["last loss"] < result["first loss"]
+    assert result["peak GB"] is None
+
+
+@pytest.mark.parametrize(("name", "billions"), [("qwen3-0.6b", 0.6), ("qwen3-4b", 4.0)])
+def test_the_device_checks_shapes_have_qwens_sizes(name, billions):
+    with torch.device("meta"):
+        model = transformers.Qwen3ForCausalLM(transformers.Qwen3Config(**vars(SHAPES[name]), tie_word_embeddings=True))
+    assert round(model.num_parameters() / 1e9, 1) == billions

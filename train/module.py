@@ -49,9 +49,11 @@ class TimelineModule(pl.LightningModule):
 
     def load(self, dtype: torch.dtype, prompt: PromptFormat, decoding: Decoding, optim: Optimization) -> None:
         """Fetch the base model. This is apart from `__init__` so that cheap checks can come before a download."""
+        self.adapt(load_tokenizer(self.name), load_lm(self.name, dtype), prompt, decoding, optim)
+
+    def adapt(self, tokenizer: Any, base: Any, prompt: PromptFormat, decoding: Decoding, optim: Optimization) -> None:
         self.decoding, self.optim = decoding, optim
-        template, base = ChatTemplate(load_tokenizer(self.name)), load_lm(self.name, dtype)
-        self.prompter = Prompter(template, prompt, context_length(base.config))
+        self.prompter = Prompter(ChatTemplate(tokenizer), prompt, context_length(base.config))
         if self.activation_checkpointing:
             base.gradient_checkpointing_enable({"use_reentrant": False})
         self.lm = peft.get_peft_model(base, self.lora).train()

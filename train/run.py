@@ -66,6 +66,8 @@ def config_path(name: str, folder: Path = CONFIGS) -> Path:
 
 def train(arguments: list[str]) -> Path:
     """Train with LightningCLI's arguments, such as `["--config", file, "--data.path", folder]`. Returns the output."""
+    for chatty in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(chatty).setLevel(logging.WARNING)
     with warnings.catch_warnings():
         for noise in ("args parameter is intended", "does not have many workers", "deprecated"):
             warnings.filterwarnings("ignore", f"(?s).*{noise}")

@@ -3,7 +3,6 @@
 Further --section.key VALUE options go to every training run.
 """
 
-import logging
 from pathlib import Path
 from typing import get_args
 
@@ -25,7 +24,6 @@ COMPARED = ("info", "granu", "recall")
 
 def main(arguments: list[str]) -> str:
     options, overrides = _parser().parse_known_args(arguments)
-    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     grid = read_grid(config_path(options.config, CONFIGS / "grids"))
     base = [
         config_path(name) for name in options.base or (["quickstart"] if options.data == SAMPLE else ["cpu", "brief"])

@@ -40,9 +40,6 @@ def main(arguments: list[str]) -> str:
     if not any(topic.articles for topic in topics):
         raise InputError(f"{options.input}: no articles")
 
-    if not options.topic and topics[0].title == Path(options.input).stem:
-        log.info("The topic is taken from the file's name. --topic names the story, and keeps other news out")
-
     def granularities(topic: Topic) -> list[str]:
         return options.granularity or [FINE if topic.count or options.format == "ccks" else "10"]
 
@@ -56,6 +53,8 @@ def main(arguments: list[str]) -> str:
         log.info("Wrote %s", path)
     if journal:
         shutil.rmtree(journal)
+    if not options.topic and topics[0].title == Path(options.input).stem:
+        log.info("The topic is taken from the file's name. --topic names the story, and keeps other news out")
     return "" if outputs else FORMATS[options.format or "txt"](timelines).removesuffix("\n")
 
 

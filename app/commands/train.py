@@ -1,7 +1,5 @@
 """Fine-tune a summarizer. Any setting can be given as --section.key VALUE."""
 
-import logging
-
 from ...train.run import config_path, train
 from .options import Parser
 
@@ -21,5 +19,4 @@ def main(arguments: list[str]) -> str:
     places = [
         f"--{key}={value}" for key, value in (("data.path", options.data), ("run.output", options.output)) if value
     ]
-    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     return str(train(["--help"] if options.settings else [*configs, *places, *settings]) / "best")
