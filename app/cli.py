@@ -18,6 +18,7 @@ VERBS = {
     "compare": "Run several methods, and make a table of their results",
     "ablate": "Run a grid of ablations",
     "data": "Check, prepare and probe data sets",
+    "export": "Merge a checkpoint into a plain transformers model",
     "check-gpu": "Check training and decoding on this GPU, offline",
 }
 """Each is a module of `app/commands/` with a `main(arguments)`. Only the one that is called is imported."""

@@ -33,7 +33,7 @@ def read_benchmark(folder: Path) -> list[Topic]:
 def parse_reference(row: Any) -> Topic:
     """A topic with its references and no articles yet. Empty levels are left out."""
     levels = {FINE: expect(row, dict, "a topic"), **expect(row.get("meta_timeline") or {}, dict, "meta_timeline")}
-    references = {name: nodes for name, level in levels.items() if (nodes := parse_nodes(level["timeline"]))}
+    references = {name: nodes for name, level in levels.items() if (nodes := parse_nodes(level.get("timeline") or []))}
     references = dict(sorted(references.items(), key=lambda level: (level[0] != FINE, -len(level[1]))))
     title = one_line(plain(expect(row["title"], str, "title")))
     return Topic(str(row["id"]), title, (), references, str(row.get("type") or row.get("category") or ""))

@@ -75,7 +75,7 @@ class Candidates:
     choices: list[list[int]]
     """For each headline and dated sentence, its readings, the most literal first."""
     span: tuple[dt.date, dt.date]
-    """The first and last day that a node may have. Readings outside it are listed, as one of them may be the true one."""
+    """The days that a node may have. Readings outside them are listed too, as one may be the true one."""
 
     def event(self, index: int) -> Event:
         reading = self.readings[index]

@@ -70,7 +70,8 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
-        raise InputError(f"{place}: not valid JSON ({error.msg}, column {error.colno})") from error
+        line = f"line {error.lineno}, " if "\n" in error.doc.strip() else ""
+        raise InputError(f"{place}: not valid JSON ({error.msg}: {line}column {error.colno})") from error
     except KeyError as error:
         raise InputError(f"{place}: the field {error} is missing") from error
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:

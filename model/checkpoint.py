@@ -1,6 +1,7 @@
 """A checkpoint: a PEFT adapter folder that also holds everything else that decoding needs. Nothing in it is pickled."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -22,6 +23,7 @@ from .prior import Prior
 
 FORMAT_VERSION = 1
 MANIFEST, PRIOR, WEIGHTS = "dtels.json", "prior.safetensors", "adapter_model.safetensors"
+ADAPTER = "adapter_config.json"
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,11 @@ def load_adapter(folder: Path, base: Any) -> Any:
         weights = load_file(folder / WEIGHTS)
     except safetensors.SafetensorError as error:
         raise InputError(f"{folder / WEIGHTS}: damaged or cut short ({error})") from error
-    with located(str(folder / "adapter_config.json")):
-        model = peft.get_peft_model(
-            base, peft.LoraConfig.from_pretrained(str(folder.resolve())), autocast_adapter_dtype=False
-        )
+    text = read_text(folder / ADAPTER)
+    with located(str(folder / ADAPTER)):
+        # Only the adapter's shape is read: other fields of this file can name Python modules to import.
+        shape = {name: json.loads(text)[name] for name in ("task_type", "r", "lora_alpha", "target_modules")}
+        model = peft.get_peft_model(base, peft.LoraConfig(**shape), autocast_adapter_dtype=False)
     expected = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     for name, tensor in expected.items():
         if name not in weights or weights[name].shape != tensor.shape:
@@ -87,3 +90,17 @@ def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype
     template = ChatTemplate(load_tokenizer(name))
     prompter = Prompter(template, manifest.prompt, context_length(model.config))
     return Decoder(LocalEngine(model, template.end), prompter, prior, manifest.alpha, manifest.decoding)
+
+
+def export_merged(folder: Path, output: Path, base_model: str | None = None) -> None:
+    """Write a plain transformers model with the adapter merged in, beside the checkpoint's prompts and prior.
+
+    The weights are float32: bfloat16 would round away part of the adapter's small changes.
+    """
+    name = base_model or Manifest.read(folder).base_model
+    merged = load_adapter(folder, load_lm(name, torch.float32)).merge_and_unload()
+    with replacing(output) as draft:
+        merged.save_pretrained(draft)
+        load_tokenizer(name).save_pretrained(draft)
+        for file in (MANIFEST, PRIOR):
+            shutil.copyfile(folder / file, draft / file)

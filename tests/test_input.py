@@ -154,7 +154,7 @@ def test_other_column_names_can_be_mapped(summarize, refused, clean, tmp_path):
     data = delimited([["When", "Hed", "Copy", "url"], *ROWS])
     assert summarize("a.csv", data, "--column=date=When", "--column=title=hed", "--column=text=Copy").out == str(clean)
     assert (
-        "no column for the date or for the title or text among 'When', 'Hed', 'Copy', 'url'; name it with --column date="
+        "the date or for the title or text among 'When', 'Hed', 'Copy', 'url'; name it with --column date="
         in refused("summarize", tmp_path / "a.csv")
     )
 

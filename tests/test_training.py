@@ -299,3 +299,33 @@ def test_the_device_checks_shapes_have_qwens_sizes(name, billions):
     with torch.device("meta"):
         model = transformers.Qwen3ForCausalLM(transformers.Qwen3Config(**vars(SHAPES[name]), tie_word_embeddings=True))
     assert round(model.num_parameters() / 1e9, 1) == billions
+
+
+def test_a_run_that_ends_within_an_epoch_keeps_what_it_learned(cli, train_arguments, tmp_path):
+    assert cli(*train_arguments, f"--output={tmp_path}", "--trainer.max_steps=3").code == 0
+    assert [(row["epoch"], row["step"]) for row in history(tmp_path)] == [(0, 0), (1, 2), (2, 3)]
+    assert json.loads((tmp_path / "last/dtels.json").read_text("utf-8"))["metrics"]["step"] == 3
+
+
+def test_an_export_is_the_adapted_model_and_not_the_base(cli, run_folder, tiny_model, tmp_path):
+    assert cli("export", run_folder / "last", "--output", tmp_path / "merged").code == 0
+    ids = transformers.AutoTokenizer.from_pretrained(tmp_path / "merged")("大桥通车", return_tensors="pt").input_ids
+    merged, base = (
+        transformers.AutoModelForCausalLM.from_pretrained(path)(ids).logits
+        for path in (tmp_path / "merged", tiny_model)
+    )
+    adapted = load_decoder(run_folder / "last", dtype=torch.float32).engine.model(ids).logits
+    torch.testing.assert_close(merged, adapted, atol=1e-4, rtol=0)
+    assert (merged - base).abs().max() > 0.01
+
+
+def test_a_checkpoint_cannot_make_its_loader_import_a_module(run_folder, tmp_path, monkeypatch):
+    folder = shutil.copytree(run_folder / "best", tmp_path / "best")
+    (folder / "planted.py").write_text("raise SystemExit('ran')")
+    monkeypatch.syspath_prepend(folder)
+    config = json.loads((folder / "adapter_config.json").read_text()) | {
+        "megatron_config": {"a": 1},
+        "megatron_core": "planted",
+    }
+    (folder / "adapter_config.json").write_text(json.dumps(config))
+    assert load_decoder(folder).alpha == load_decoder(run_folder / "best").alpha

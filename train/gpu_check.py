@@ -69,7 +69,7 @@ def check_device(shape: Shape, device: torch.device, steps: int) -> dict[str, An
         "first loss": losses[0],
         "last loss": losses[-1],
         "tokens a second": speed,
-        # With frozen weights a token costs two operations a weight forward, and two backward. Recomputing is not counted.
+        # A token costs each frozen weight two operations forward and two backward. Recomputing is not counted.
         "percent of peak": peak and 100 * 4 * weights * speed / peak,
         "peak GB": torch.cuda.max_memory_allocated(device) / 2**30 if on_gpu else None,
         "decoding seconds": time.perf_counter() - clock[-1],

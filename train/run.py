@@ -138,18 +138,21 @@ class _Cli(LightningCLI):
                 settings.decoding.max_candidates,
                 order_seed=int(self.config.seed_everything),
             )
+            validator = Validator(data.val_set, priors.final, scorer, output, self.resolved)
             trainer.callbacks += [  # type: ignore[attr-defined]
-                Validator(data.val_set, priors.final, scorer, output, self.resolved),
+                validator,
                 EarlyStopping(SCORE, mode="max", patience=settings.optim.patience, check_on_train_epoch_end=False),
                 SaveResumeState(output, settings.run.save_every),
             ]
-            if state := resume_state(output):
+            if state := None if settings.run.overwrite else resume_state(output):
                 log.info("Resuming from %s", state)
             else:
                 trainer.validate(module, data, verbose=False)
             for logger in trainer.loggers:
                 logger.log_hyperparams(yaml.safe_load(self.resolved))
             trainer.fit(module, data, ckpt_path=state, weights_only=True)
+            if validator.history[-1]["step"] != trainer.global_step:  # As when max_steps ends a run within an epoch.
+                trainer.validate(module, data, verbose=False)
         return output
 
 

@@ -70,7 +70,7 @@ class Validator(pl.Callback):
             metrics["val/unusable_reviews"] = sum("coherence" not in scores for _, scores in self._cases)
         module.log_dict({name: float(value) for name, value in metrics.items()}, sync_dist=True)
         is_best = bool(self.history) and all(metrics[SCORE] > earlier[SCORE] for earlier in self.history[1:])
-        epoch = trainer.current_epoch + 1 if self.history else 0
+        epoch = trainer.current_epoch + (trainer.state.fn == "fit")
         self.history.append({"epoch": epoch, "step": trainer.global_step, "alpha": module.alpha} | metrics)
         if trainer.is_global_zero:
             self._publish(trainer, module, is_best)

@@ -24,7 +24,16 @@ from ...model.chat import Chat
 from .. import tables
 from ..api import Summarizer
 from ..formats import spreadsheet
-from .options import Parser, add_llm_options, add_nli_options, add_table_options, llm_settings, positive, table_options
+from .options import (
+    Parser,
+    add_llm_options,
+    add_nli_options,
+    add_table_options,
+    llm_settings,
+    new_folder,
+    positive,
+    table_options,
+)
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +96,7 @@ def _check(options: argparse.Namespace) -> str:
 
 def _sample(options: argparse.Namespace) -> str:
     """Write the bundled topics of invented news, as train/, val/ and test/."""
-    with replacing(_new_folder(options.path)) as draft:
+    with replacing(new_folder(options.path)) as draft:
         for name in ("train", "val", "test"):
             write_benchmark(draft / name, sample_split(name))
     return str(options.path)
@@ -95,7 +104,7 @@ def _sample(options: argparse.Namespace) -> str:
 
 def _split(options: argparse.Namespace) -> str:
     """Write topics as train/, val/ and, for DTELS-Bench, test/."""
-    output, topics = _new_folder(options.output), read_topics(options.path, options=table_options(options))
+    output, topics = new_folder(options.output), read_topics(options.path, options=table_options(options))
     topics = [topic for topic in topics if not options.published_only or published_split(topic)]
     if not topics:
         raise InputError(f"{options.path}: has none of the topics of the published split")
@@ -170,7 +179,7 @@ def _fit(options: argparse.Namespace) -> str:
     from ...train.fit_prior import Labelled, fit_prior
 
     topics = read_topics(options.path)
-    with replacing(_new_folder(options.output)) as draft:
+    with replacing(new_folder(options.output)) as draft:
         write_text(draft / "datewise.json", json.dumps(fit_datewise(topics)) + "\n")
         fit_prior([Labelled.of(topic) for topic in topics]).save(draft / "prior.safetensors")
     return str(options.output)
@@ -183,9 +192,3 @@ def _probe(options: argparse.Namespace) -> str:
     shown = ("info", "granu", "fact", "recall", "date_f1", "rouge2", "rouge2_aligned")
     hypotheses = tables.records("Hypothesis", entailment_table(topics, entails))
     return f"{hypotheses}\n\n{tables.records('Timeline', damage, shown)}"
-
-
-def _new_folder(path: Path) -> Path:
-    if path.exists() and any(path.iterdir()):
-        raise InputError(f"{path}: already exists and is not empty")
-    return path

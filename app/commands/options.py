@@ -88,3 +88,9 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     if output.is_dir() or any(path and path.resolve() == output.resolve() for path in inputs):
         raise InputError(f"{output}: the output would replace {'a folder' if output.is_dir() else 'an input'}")
     output.parent.mkdir(parents=True, exist_ok=True)
+
+
+def new_folder(path: Path) -> Path:
+    if path.exists() and any(path.iterdir()):
+        raise InputError(f"{path}: already exists and is not empty")
+    return path
