@@ -1,27 +1,28 @@
 """Whether a written line says only what its sources say."""
 
 import re
+from difflib import SequenceMatcher
 
-from .headlines import MAX_WIDTH, MIN_WIDTH, is_bait
+from .headlines import lines_of
 from .schema import Event
-from .text import bigrams, clauses, sentences, squeeze, width
+from .text import bigrams, sentences, tokens
 
-CLAUSE_SUPPORT = 0.8
-"""The share of a clause's bigrams that one sentence of the sources must have."""
-
-_FIGURE_OR_NAME = re.compile(r"\d+(?:[.:：比]\d+)?[%万亿]?|[A-Za-z]+")
-_NEGATION = re.compile(r"[不未无没非否]|辟谣|\b(?:not?|never|den(?:y|ies|ied))\b")
+_PART_END = re.compile(r"[，。；;！!？?|｜丨]|[,：:](?!\d)|(?<![A-Za-z])\s+(?![A-Za-z])")
+_FIGURE = re.compile(r"\d+(?:[.:：比]\d+)?[%万亿]?")
+_STANCE = re.compile(r"[不未无没非否疑传拟将或]|辟谣|涉嫌|\b(?:not?|never|den(?:y|ies|ied)|may|alleged(?:ly)?)\b")
+"""Words that deny or hedge. Leaving one out changes what is claimed."""
 
 
 def is_supported(line: str, event: Event) -> bool:
-    """A line may stand if it is clean, tells this event, and each clause follows one sentence of a source."""
-    written = bigrams(line)
-    is_clean = MIN_WIDTH <= width(line) <= MAX_WIDTH and not is_bait(line) and "\n" not in line
-    stutters = len(written) < 0.9 * (len(squeeze(line)) - 1) and not line.isascii()
-    if not is_clean or stutters or 2 * len(written & bigrams(event.text)) < len(written):
+    """A line may stand if it is clean, tells this event, and each of its parts shortens one part of a source."""
+    written, told = bigrams(line), bigrams(event.text)
+    if lines_of(line, frozenset())[:1] != [line] or 2 * len(written & told) < len(written):
         return False
-    return set(line) <= allowed_characters(event) and all(
-        any(_follows(clause, sentence) for sentence in _evidence(event)) for clause in clauses(line)
+    parts, sources = _parts(line), [part for text in _evidence(event) for part in _parts(text)]
+    return (
+        set(line) <= allowed_characters(event)
+        and len(set(parts)) == len(parts)
+        and all(any(_shortens(part, source) for source in sources) for part in parts)
     )
 
 
@@ -33,13 +34,18 @@ def _evidence(event: Event) -> list[str]:
     return [event.text, *sentences(event.passage), *(source.title for source in event.sources)]
 
 
-def _follows(clause: str, sentence: str) -> bool:
-    wanted = bigrams(clause)
-    if len(wanted & bigrams(sentence)) < CLAUSE_SUPPORT * len(wanted):
-        return False
-    told = "，".join(part for part in clauses(sentence) if len(wanted & bigrams(part)) >= 2)
+def _parts(text: str) -> list[str]:
+    return [part for part in _PART_END.split(text) if tokens(part)]
+
+
+def _shortens(part: str, source: str) -> bool:
+    """The part is the source with words left out, but not its opening, a denial, a hedge or some of a figure."""
+    ours, theirs = tokens(part), tokens(source)
+    runs = [run for run in SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks() if run.size]
     return (
-        set(squeeze(clause)) <= set(sentence)
-        and set(_FIGURE_OR_NAME.findall(clause)) <= set(_FIGURE_OR_NAME.findall(sentence))
-        and set(_NEGATION.findall(clause)) == set(_NEGATION.findall(told))
+        sum(run.size for run in runs) == len(ours)
+        and runs[0].b == 0
+        and all(run.size > 1 or len(ours) == 1 or ours[run.a].isascii() for run in runs)
+        and set(_FIGURE.findall(part)) <= set(_FIGURE.findall(source))
+        and _STANCE.findall(part) == _STANCE.findall(source)
     )
