@@ -12,7 +12,7 @@ from ...data_modules.granularity import Granularity
 from ...data_modules.prompts import state
 from ...data_modules.schema import Article, Node, Topic
 from ...data_modules.text import clauses, one_line, plain, sentences, share_held
-from ..chat import Chat
+from ..chat import Chat, Reply
 from ..method import Draft
 from ..methods import Instruction
 from .extractive import node_count
@@ -57,9 +57,9 @@ class _Request:
     def fits(self, prompt: str) -> bool:
         return self.chat.fits(prompt, self.max_tokens)
 
-    def ask(self, prompts: list[str]) -> list[list[Node]]:
-        timelines = (parse_timeline(reply, self.tally) for reply in self.chat.ask(prompts, self.max_tokens))
-        return [sorted((n for n in nodes if self.topic.covers(n.date)), key=lambda n: n.date) for nodes in timelines]
+    def read(self, reply: Reply) -> list[Node]:
+        nodes = (node for node in parse_timeline(reply, self.tally) if self.topic.covers(node.date))
+        return sorted(nodes, key=lambda node: node.date)
 
     def draft(self, nodes: list[Node]) -> Draft:
         """A stated count is kept to. Words and examples leave the length to the model."""
@@ -83,29 +83,40 @@ class _Prompted:
         return [_Request(self.chat, topic, granularity, self.instruction) for granularity in granularities]
 
 
-class TopicOnly(_Prompted):
+class _OnePrompt(_Prompted):
+    """One prompt for each granularity, all of them in one batch."""
+
+    def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        requests = self._requests(topic, granularities)
+        max_tokens = max(request.max_tokens for request in requests)
+        for request in requests:
+            request.max_tokens = max_tokens
+        replies = self.chat.ask([self._prompt(request) for request in requests], max_tokens)
+        return [request.draft(request.read(reply)) for request, reply in zip(requests, replies, strict=True)]
+
+    def _prompt(self, request: _Request) -> str:
+        raise NotImplementedError
+
+
+class TopicOnly(_OnePrompt):
     """No articles: what the model knows already, as a check for contamination."""
 
     def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
-        requests = self._requests(replace(topic, articles=()), granularities)
-        return [
-            request.draft(request.ask([request.prompt("根据你所知道的，写出这个主题的时间线。", "")])[0])
-            for request in requests
-        ]
+        return super().__call__(replace(topic, articles=()), granularities)
+
+    def _prompt(self, request: _Request) -> str:
+        return request.prompt("根据你所知道的，写出这个主题的时间线。", "")
 
 
-class LongPrompt(_Prompted):
+class LongPrompt(_OnePrompt):
     """LP: every article with its date, in one prompt."""
 
-    def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
-        return [self._draft(request) for request in self._requests(topic, granularities)]
-
-    def _draft(self, request: _Request) -> Draft:
+    def _prompt(self, request: _Request) -> str:
         def prompt(material: str) -> str:
             return request.prompt("根据以上报道，写出这个主题的时间线。", material)
 
         articles = [article for article in request.topic.articles if request.topic.covers(article.date)]
-        return request.draft(request.ask([prompt(fitted(articles, lambda text: request.fits(prompt(text))))])[0])
+        return prompt(fitted(articles, lambda text: request.fits(prompt(text))))
 
 
 class HierarchicalMerging(_Prompted):
@@ -152,7 +163,8 @@ class HierarchicalMerging(_Prompted):
         size = max(MERGE_LINES, 2 * request.count)
         while nodes:
             parts = [nodes[start : start + size] for start in range(0, len(nodes), size)]
-            merged = request.ask([prompt(shortened(part)) for part in parts])
+            replies = self.chat.ask([prompt(shortened(part)) for part in parts], request.max_tokens)
+            merged = [request.read(reply) for reply in replies]
             if len(parts) == 1:
                 return merged[0] or _thinned(nodes, request.count)
             nodes = [
