@@ -69,7 +69,8 @@ def train(arguments: list[str]) -> Path:
     for chatty in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
     with warnings.catch_warnings():
-        for noise in ("args parameter is intended", "does not have many workers", "deprecated"):
+        # The batches do resume: their state is kept by the data module, where Lightning does not look for it.
+        for noise in ("args parameter is intended", "many workers", "deprecated", "dataloader is not resumable"):
             warnings.filterwarnings("ignore", f"(?s).*{noise}")
         cli = _Cli(
             TimelineModule,
