@@ -24,6 +24,7 @@ from ..data_modules.text import one_line, plain
 from ..model.chat import ChatSettings
 from ..model.method import run_method
 from ..model.methods import Instruction, load_method
+from ..model.prior import PRIOR_FILE
 from .cited import CitedTimeline
 from .formats import save
 
@@ -121,7 +122,7 @@ def _checkpoint_folder(checkpoint: str | Path) -> Path:
         return Path(
             snapshot_download(
                 checkpoint,
-                allow_patterns=["dtels.json", "adapter_*.json", "adapter_*.safetensors", "prior.safetensors"],
+                allow_patterns=["dtels.json", "adapter_*.json", "adapter_*.safetensors", PRIOR_FILE],
             )
         )
     except (OSError, ValueError) as error:

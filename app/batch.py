@@ -1,11 +1,11 @@
 """Long batches of topics: they show progress, and resume where they stopped."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
+from ..data_modules.cache import key_of
 from ..data_modules.files import jsonl, read_jsonl, write_text
 from ..data_modules.schema import Topic
 from ..data_modules.timelines import parse_timeline, timeline_row
@@ -24,7 +24,7 @@ def run_batch(
     timelines: list[CitedTimeline] = []
     for topic in tqdm(topics, desc=summarizer.name, unit="topic", disable=None, delay=2):
         asked = granularities(topic)
-        entry = journal and journal / f"{_digest(summarizer.identity, topic, asked, gold_dates)}.jsonl"
+        entry = journal and journal / f"{key_of(summarizer.identity, topic, asked, gold_dates)}.jsonl"
         if entry and entry.exists():
             timelines += [cite(timeline, topic) for timeline in read_jsonl(entry, parse_timeline)]
             continue
@@ -32,7 +32,3 @@ def run_batch(
         if entry:
             write_text(entry, jsonl(map(timeline_row, made)))
     return timelines
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

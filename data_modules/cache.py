@@ -15,6 +15,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DTELS_CACHE") or default)
 
 
+def key_of(*parts: object) -> str:
+    """A file name for a result that depends on these values. The order of a dict's keys does not matter."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:24]
+
+
 def model_identity(name: str) -> object:
     """What a model's answers depend on: its name, and for a folder the state of its files."""
     files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []

@@ -6,11 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from .dates import MONTH_NAME, MONTHS, make_date
+from .dates import MONTH_NAME, MONTHS, YEAR_FIRST, make_date
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
-_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[ T]\d.*|(?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\d)?)?")
 _NAMED = [
     re.compile(pattern.replace("MONTH", rf"(?P<month>{MONTH_NAME})\.?"), re.IGNORECASE)
@@ -57,7 +56,7 @@ def _self_evident(value: Any, zone: dt.tzinfo) -> dt.date | None:
         return make_date(*map(int, match.groups()))
     if _NUMBER.fullmatch(text):
         return _from_number(float(text), zone)
-    if match := _YEAR_FIRST.search(text):
+    if match := YEAR_FIRST.search(text):
         return make_date(*map(int, match.groups()))
     for match in filter(None, (pattern.search(text) for pattern in _NAMED)):
         return make_date(_full_year(match["year"]), MONTHS.index(match["month"][:3].lower()) + 1, int(match["day"]))

@@ -12,7 +12,7 @@ MONTH_NAME = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
 )
-_YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)")
+YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)")
 _CHINESE = re.compile(
     r"(?=[\d去])(?<![\d.])(?:(?P<year>\d{4})年|(?P<last>去年))?(?:(?P<month>\d{1,2})月)?(?P<day>\d{1,2})(?(month)[日号]|日)(?![元均内线游])"
 )
@@ -29,7 +29,7 @@ def parse_date(value: Any) -> dt.date:
     """The calendar day of a field, as written: a time of day or a zone after it changes nothing."""
     if isinstance(value, dt.date):
         return dt.date(value.year, value.month, value.day)
-    if isinstance(value, str) and (match := _YEAR_FIRST.match(value.strip())):
+    if isinstance(value, str) and (match := YEAR_FIRST.match(value.strip())):
         parts = [int(part) for part in match.groups()]
     elif isinstance(value, list) and len(value) >= 3 and all(isinstance(part, int) for part in value[:3]):
         parts = value[:3]

@@ -19,10 +19,10 @@ from ..data_modules.prompts import Prompter, PromptFormat
 from .decoder import Decoder, Decoding
 from .engine import LocalEngine
 from .pretrained import context_length, fast_dtype, inference_device, load_lm, load_tokenizer
-from .prior import Prior
+from .prior import PRIOR_FILE, Prior
 
 FORMAT_VERSION = 1
-MANIFEST, PRIOR, WEIGHTS = "dtels.json", "prior.safetensors", "adapter_model.safetensors"
+MANIFEST, WEIGHTS = "dtels.json", "adapter_model.safetensors"
 ADAPTER = "adapter_config.json"
 
 
@@ -57,7 +57,7 @@ def save_checkpoint(folder: Path, model: Any, prior: Prior, manifest: Manifest, 
     """Write the folder whole, or leave the old one. `texts` are further files, by name."""
     with replacing(folder) as draft:
         model.save_pretrained(draft, save_embedding_layers=False)
-        prior.save(draft / PRIOR)
+        prior.save(draft / PRIOR_FILE)
         write_json(draft / MANIFEST, {"format_version": FORMAT_VERSION, **asdict(manifest)})
         for name, text in texts.items():
             (draft / name).write_text(text, "utf-8")
@@ -84,7 +84,7 @@ def load_adapter(folder: Path, base: Any) -> Any:
 
 def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype | None = None) -> Decoder:
     """A checkpoint, ready to decode. `base_model` overrides the place of its base weights."""
-    manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR)
+    manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
     name, device = base_model or manifest.base_model, inference_device()
     model = load_adapter(folder, load_lm(name, dtype or fast_dtype(device))).to(device)
     template = ChatTemplate(load_tokenizer(name))
@@ -102,5 +102,5 @@ def export_merged(folder: Path, output: Path, base_model: str | None = None) -> 
     with replacing(output) as draft:
         merged.save_pretrained(draft)
         load_tokenizer(name).save_pretrained(draft)
-        for file in (MANIFEST, PRIOR):
+        for file in (MANIFEST, PRIOR_FILE):
             shutil.copyfile(folder / file, draft / file)

@@ -31,9 +31,9 @@ def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruct
         return kinds[name](Chat(chat), instruction)
     if name == "evidence":
         from .evidence import Evidence
-        from .prior import Prior, shipped_prior
+        from .prior import PRIOR_FILE, Prior, shipped_prior
 
-        return Evidence(Prior.load(checkpoint / "prior.safetensors") if checkpoint else shipped_prior())
+        return Evidence(Prior.load(checkpoint / PRIOR_FILE) if checkpoint else shipped_prior())
     from .baselines import clustering, datewise, floor
 
     return {"datewise": datewise.datewise, "clustering": clustering.clustering, "random": floor.random_headlines}[name]

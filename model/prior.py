@@ -26,6 +26,7 @@ PriorMode = Literal["full", "blind", "off"]
 """`blind` ignores the granularity, so that an ablation arm cannot learn it from the prior."""
 
 LONGEST_FINE = 200
+PRIOR_FILE = "prior.safetensors"
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Prior:
 @cache
 def shipped_prior() -> Prior:
     """The weights fitted on DTELS-Bench's training topics."""
-    return Prior.load(Path(str(files(__package__) / "prior.safetensors")))
+    return Prior.load(Path(str(files(__package__) / PRIOR_FILE)))
 
 
 def with_count(evidence: Features, count: int) -> Features:

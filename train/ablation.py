@@ -1,6 +1,5 @@
 """Running a grid. Every run and every arm's timelines are kept under a hash of their settings, so it resumes."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Callable, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ..data_modules.cache import key_of
 from ..data_modules.files import jsonl, read_jsonl, read_text, write_text
 from ..data_modules.prompts import Question, Window
 from ..data_modules.schema import Timeline, Topic
@@ -62,12 +62,12 @@ class Ablation:
         return (
             self.output
             / "runs"
-            / f"{_digest([read_text(path) for path in self.base], self.overrides, arm.train)}-seed-{seed}"
+            / f"{key_of([read_text(path) for path in self.base], self.overrides, arm.train)}-seed-{seed}"
         )
 
     def _timelines(self, arm: Arm, seed: int) -> list[Timeline]:
         run = self._run_folder(arm, seed)
-        path = self.output / "timelines" / f"{_digest(run.name, arm, self.grid.granularities, self.topics)}.jsonl"
+        path = self.output / "timelines" / f"{key_of(run.name, arm, self.grid.granularities, self.topics)}.jsonl"
         if not path.exists():
             method = self._method(arm, run, seed)
             timelines = (
@@ -131,7 +131,3 @@ def _remembering_decoder(checkpoint: Path) -> Decoder:
     decoder = load_decoder(checkpoint)
     assert isinstance(decoder.engine, LocalEngine)
     return replace(decoder, engine=_Remembering(decoder.engine))
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:12]

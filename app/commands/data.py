@@ -21,6 +21,7 @@ from ...eval.probes import damage_table, entailment_table
 from ...eval.scorer import Scorer
 from ...model.annotate import annotate, groups_of
 from ...model.chat import Chat
+from ...model.prior import PRIOR_FILE
 from .. import tables
 from ..api import Summarizer
 from ..formats import spreadsheet
@@ -181,7 +182,7 @@ def _fit(options: argparse.Namespace) -> str:
     topics = read_topics(options.path)
     with replacing(new_folder(options.output)) as draft:
         write_text(draft / "datewise.json", json.dumps(fit_datewise(topics)) + "\n")
-        fit_prior([Labelled.of(topic) for topic in topics]).save(draft / "prior.safetensors")
+        fit_prior([Labelled.of(topic) for topic in topics]).save(draft / PRIOR_FILE)
     return str(options.output)
 
 
