@@ -5,8 +5,8 @@ model:
   dropout: 0.0
   activation_checkpointing: false
 data:
-  epoch_examples: 1200
-  val_topics: 8
+  epoch_examples: 900
+  val_topics: 6
   mix: {date: 6, merge: 1, write: 1, count: 1}
 prompt:
   window: 6

@@ -26,7 +26,7 @@ SHORT_CHARS = 80
 
 _BEFORE_DATE = re.compile(r"(?:当地时间|北京时间|美东时间|今年|在|于|[Oo]n|[\s，,\"“])*")
 _AFTER_DATE = re.compile(
-    r"(?:凌晨|清晨|早上|早间|上午|中午|下午|傍晚|晚间|晚上|深夜|当天|[晚早电讯]|消息|报道|左右|许|\d+[时点分:：]\d*分?|[（(][^）)]{1,6}[）)]|[\s，,：:])*"
+    r"(?:凌晨|清晨|早上|早间|上午|中午|下午|傍晚|晚间|晚上|深夜|当天|[晚早电讯]|消息|报道|左右|许|[\d零]+[时点分:：]\d*分?|[（(][^）)]{1,6}[）)]|[\s，,：:])*"
 )
 _ATTRIBUTION = re.compile(
     r"^[\"\s]*(?:(?:根?据[^，,]{1,20}|[^，,]{0,20}记者[^，,]{0,20}(?:获悉|了解到|注意到)|近日|日前|最近|近期)[，,])*"
@@ -76,11 +76,14 @@ class Candidates:
     """For each headline and dated sentence, its readings, the most literal first."""
     span: tuple[dt.date, dt.date]
     """The days that a node may have. Readings outside them are listed too, as one may be the true one."""
+    coverage: Counter[dt.date]
+    """Articles by their day of publication."""
 
     def event(self, index: int) -> Event:
         reading = self.readings[index]
         sources = tuple(self.reports[report].article for report in dict.fromkeys(reading.reports))
-        return Event(reading.date, reading.text, sources, reading.passage, reading.dating != Dating.SENTENCE)
+        is_headline = reading.dating != Dating.SENTENCE
+        return Event(reading.date, reading.text, sources, reading.passage, is_headline, self.coverage[reading.date])
 
 
 def find_candidates(topic: Topic) -> Candidates:
@@ -89,7 +92,7 @@ def find_candidates(topic: Topic) -> Candidates:
     plausible = plausible_span(topic)
     coverage = Counter(report.article.date for report in reports)
     subject = terms(topic.title)
-    found = Candidates(topic.title, reports, [], [], (topic.since, topic.until))
+    found = Candidates(topic.title, reports, [], [], (topic.since, topic.until), coverage)
     known: dict[tuple[dt.date, str], int] = {}
 
     def add(number: int, readings: Iterator[Reading]) -> None:

@@ -16,6 +16,7 @@ YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d
 _CHINESE = re.compile(
     r"(?=[\d去])(?<![\d.])(?:(?P<year>\d{4})年|(?P<last>去年))?(?:(?P<month>\d{1,2})月)?(?P<day>\d{1,2})(?(month)[日号]|日)(?![元均内线游])"
 )
+_YESTERDAY = re.compile(r"昨[日天晚夜]")
 _NUMERIC = re.compile(r"(?<!\d)(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d{1,2})[-/.](?P<day>\d{1,2})(?!\d)")
 _ENGLISH = (
     re.compile(rf"\b(?P<month>{MONTH_NAME})\.? (?P<day>\d{{1,2}})(?:st|nd|rd|th)?\b(?:,? (?P<year>\d{{4}})\b)?"),
@@ -59,7 +60,9 @@ def mentions(text: str, published: dt.date) -> list[Mention]:
         for match in pattern.finditer(text)
         if (date := _resolve(match, published))
     )
-    return sorted(found, key=lambda mention: mention.start)
+    yesterday = dt.date.fromordinal(max(published.toordinal() - 1, 1))
+    relative = (Mention(yesterday, *match.span(), False, False) for match in _YESTERDAY.finditer(text))
+    return sorted([*found, *relative], key=lambda mention: mention.start)
 
 
 def _resolve(match: re.Match[str], published: dt.date) -> dt.date | None:

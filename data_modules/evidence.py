@@ -4,7 +4,6 @@ A stored prior names these features, so a change to what one means needs a new n
 """
 
 import re
-from collections import Counter
 from itertools import chain
 
 import numpy as np
@@ -47,7 +46,7 @@ def gather_evidence(candidates: Candidates) -> Features:
 
 def story_size(candidates: Candidates) -> Floats:
     """Logarithms of the numbers of articles, of their days, and of days with at least two and four of them."""
-    volumes = np.array(list(Counter(report.article.date for report in candidates.reports).values()))
+    volumes = np.array(list(candidates.coverage.values()))
     return np.log1p([volumes.sum(), len(volumes), (volumes >= 2).sum(), (volumes >= 4).sum()])
 
 

@@ -102,14 +102,17 @@ class ExampleMaker:
             left -= min(len(windows), 2)
 
     def _write(self, level: str, granularities: list[Granularity]) -> Iterator[Example]:
-        """Reference lines that their sources support."""
+        """Reference lines that their sources support, and otherwise the sources' own words.
+
+        Supported lines are mostly shorter than their sources. Alone, they would teach the model to cut every line.
+        """
         reference = self.topic.references[level]
         events = self.story.pool(len(reference)).take(self.shortlist).events
         scores = align(events, reference)
         pairs = [
-            (events[row], node.summary)
+            (events[row], node.summary if is_supported(node.summary, events[row]) else events[row].text)
             for node, row, score in zip(reference, scores.argmax(axis=0), scores.max(axis=0), strict=True)
-            if score >= SAME_EVENT and is_supported(node.summary, events[row])
+            if score >= SAME_EVENT
         ]
         for index in self.random.permutation(len(pairs))[: self.mix.write]:
             event, line = pairs[index]

@@ -29,6 +29,7 @@ class PromptFormat:
         conditioning: How the granularity is stated: `auto` as it was asked for, `node` as a count, `prompt` in words,
             `one-shot` by an example timeline, or `none`.
         readout: Where a candidate's score is read: at the end of its `line`, or after the whole `list`.
+        evidence: Follow each candidate with its sources and its day's articles, as in `3/12`: for use without a prior.
         window: Candidates in one prompt, at most.
         passage_chars: Characters of each candidate's lead passage shown when scoring.
         source_chars: Characters of the lead passage shown when writing.
@@ -43,6 +44,7 @@ class PromptFormat:
 
     conditioning: Conditioning = "auto"
     readout: Literal["line", "list"] = "line"
+    evidence: bool = False
     window: int = 16
     passage_chars: int = 80
     source_chars: int = 200
@@ -102,7 +104,7 @@ class Prompter:
         return self._question(self._opening(self.format.write, title, granularity), f"事件：{event.text}\n{sources}")
 
     def count(self, story: Story, granularity: Granularity) -> list[int]:
-        days = sorted({report.article.date for report in story.candidates.reports})
+        days = sorted(story.candidates.coverage)
         facts = f"跨度：{(days[-1] - days[0]).days + 1}天\n日期数：{len(days)}\n事件数：{story.fine_count}\n"
         return self._question(self._opening(self.format.count, story.title, granularity), facts)
 
@@ -126,7 +128,8 @@ class Prompter:
 
     def _describe(self, event: Event) -> str:
         passage = event.passage[: self.format.passage_chars]
-        return f"{event.text}（{passage}）" if passage else event.text
+        line = f"{event.text}（{passage}）" if passage else event.text
+        return f"{line} {len(event.sources)}/{event.coverage}" if self.format.evidence else line
 
     def _question(self, opening: list[int], text: str) -> list[int]:
         room = self.limit - ANSWER_TOKENS - len(opening) - len(self.template.tail)

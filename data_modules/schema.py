@@ -67,6 +67,8 @@ class Event:
     passage: str
     """What the first source says around it: the lead under a headline, the whole sentence for a clause."""
     is_headline: bool = True
+    coverage: int = 0
+    """How many of the topic's articles were published on its date."""
 
     def node(self, summary: str | None = None) -> Node:
         return Node(self.date, summary or self.text, tuple(dict.fromkeys(source.id for source in self.sources)))

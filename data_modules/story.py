@@ -1,7 +1,8 @@
 """A topic's candidate events with the prior's opinion of them, and choosing a set of them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,8 +17,11 @@ from .vectors import Floats, incidence, inverse_frequency, unit_rows
 NEAR_DAYS = 3
 REPEAT_COSINE = 0.6
 """Lines near in time whose terms are this alike tell the same event."""
-REPEAT_OVERLAP, TITLE_WEIGHT = 0.68, 0.3
+REPEAT_OVERLAP, TITLE_WEIGHT = 0.62, 0.3
 """So do lines of one day if this much of the shorter one's characters is in the other. The topic's own count less."""
+RETOLD_DAYS, RETOLD_OVERLAP, RETOLD_SHARE = 60, 0.85, 0.55
+"""Weeks later, a line only retells one that it holds, if that is most of it and it adds no figure or denial."""
+_FACT = re.compile(r"\d+(?:\.\d+)?|[一二三四五六七八九十再又不未无否]|取消|\b(?:not?|again)\b")
 COSINE_COST, OVERLAP_COST, CROWDING_COST = 2.5, 1.2, 2.0
 """What a line loses, in log-odds, for resembling one that is already chosen, and for standing next to it in time."""
 
@@ -42,7 +46,10 @@ class Pool:
         return Pool([self.events[row] for row in rows], self.prior[rows], self.terms[rows], self.tokens[rows])
 
     def in_date_order(self) -> "Pool":
-        return self.take(sorted(range(len(self)), key=lambda row: (self.events[row].date, self.events[row].text)))
+        return self.take(self.by_date(range(len(self))))
+
+    def by_date(self, rows: Iterable[int]) -> list[int]:
+        return sorted(rows, key=lambda row: (self.events[row].date, self.events[row].text))
 
     def nodes(self) -> tuple[Node, ...]:
         return tuple(event.node() for event in self.in_date_order().events)
@@ -61,16 +68,21 @@ class Pool:
             chosen.append(pick := int(left.argmax()))
             apart = np.abs(days - days[pick])
             cosine = self.terms @ _dense_row(self.terms, pick)
-            overlap = self.tokens @ _dense_row(self.tokens, pick) / np.minimum(sizes, sizes[pick]) * (apart == 0)
+            shared = self.tokens @ _dense_row(self.tokens, pick)
+            overlap = shared / np.minimum(sizes, sizes[pick])
+            retells = (overlap >= RETOLD_OVERLAP) & (shared >= RETOLD_SHARE * sizes) & (apart <= RETOLD_DAYS)
+            overlap *= apart == 0
             left -= COSINE_COST * cosine**1.5 * date_penalty(apart / NEAR_DAYS) + OVERLAP_COST * overlap**2
             left -= CROWDING_COST / max(count, 10) * date_penalty(apart)
             left[(cosine >= REPEAT_COSINE) & (apart <= NEAR_DAYS) | (overlap >= REPEAT_OVERLAP)] = -np.inf
             left[(cosine >= 0.9) & (apart <= 30) | (lines == lines[pick])] = -np.inf
+            left[[row for row in np.flatnonzero(retells) if self._facts(row) <= self._facts(pick)]] = -np.inf
             sources = set(self.events[pick].sources)
-            left[
-                [row for row in np.flatnonzero(apart == 0) if sources.intersection(self.events[row].sources)]
-            ] = -np.inf
+            left[[row for row in np.flatnonzero(apart == 0) if sources & set(self.events[row].sources)]] = -np.inf
         return chosen
+
+    def _facts(self, row: int) -> set[str]:
+        return set(_FACT.findall(self.events[row].text))
 
 
 def _dense_row(matrix: sparse.csr_array, row: int) -> Floats:
@@ -88,6 +100,7 @@ class Story:
     """About how many nodes a fine timeline of it has."""
     log_odds: Callable[[int], Floats]
     """For a node count, the prior's score of each reading."""
+    _pools: dict[int, Pool] = field(default_factory=dict, init=False)
 
     @property
     def title(self) -> str:
@@ -95,10 +108,12 @@ class Story:
 
     def pool(self, count: int) -> Pool:
         """Each report in the reading that suits this count best. An index means the same report at every count."""
-        scores = self.log_odds(count)
-        best = [max(readings, key=scores.__getitem__) for readings in self._choices]
-        rows = np.array(best, int)
-        return Pool([self.candidates.event(row) for row in best], scores[rows], self._terms[rows], self._tokens[rows])
+        if count not in self._pools:
+            scores = self.log_odds(count)
+            rows = np.array([max(readings, key=scores.__getitem__) for readings in self._choices], int)
+            events = [self.candidates.event(row) for row in rows]
+            self._pools[count] = Pool(events, scores[rows], self._terms[rows], self._tokens[rows])
+        return self._pools[count]
 
     @cached_property
     def _choices(self) -> list[tuple[int, ...]]:

@@ -16,12 +16,14 @@ from ..data_modules.chat_template import ChatTemplate
 from ..data_modules.errors import InputError
 from ..data_modules.files import located, read_text, replacing, write_json
 from ..data_modules.prompts import Prompter, PromptFormat
+from .adapter import with_adapter
 from .decoder import Decoder, Decoding
 from .engine import LocalEngine
 from .pretrained import context_length, fast_dtype, inference_device, load_lm, load_tokenizer
 from .prior import PRIOR_FILE, Prior
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks `prompt.evidence`, and opens with it off."""
 MANIFEST, WEIGHTS = "dtels.json", "adapter_model.safetensors"
 ADAPTER = "adapter_config.json"
 
@@ -73,7 +75,7 @@ def load_adapter(folder: Path, base: Any) -> Any:
     with located(str(folder / ADAPTER)):
         # Only the adapter's shape is read: other fields of this file can name Python modules to import.
         shape = {name: json.loads(text)[name] for name in ("task_type", "r", "lora_alpha", "target_modules")}
-        model = peft.get_peft_model(base, peft.LoraConfig(**shape), autocast_adapter_dtype=False)
+        model = with_adapter(base, peft.LoraConfig(**shape), autocast_adapter_dtype=False)
     expected = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     for name, tensor in expected.items():
         if name not in weights or weights[name].shape != tensor.shape:

@@ -82,8 +82,7 @@ class Decoder:
     def date(self, story: Story) -> tuple[list[int], int]:
         """Judge each day's candidates, once for all granularities. Returns them best first, and how many to keep."""
         pool = story.pool(story.fine_count)
-        by_prior = pool.best(pool.prior, self.settings.max_candidates)
-        shortlist = sorted(by_prior, key=lambda index: (pool.events[index].date, pool.events[index].text))
+        shortlist = pool.by_date(pool.best(pool.prior, self.settings.max_candidates))
         read = pool.take(shortlist)
         scores = self._score(read, self.prompter.date_windows(story.title, read.events))
         ranked = [shortlist[index] for index in read.best(scores, len(read))]

@@ -9,28 +9,25 @@ import torch
 from ..data_modules.packing import Pack, fill_packs, pack
 from ..data_modules.prompts import Question, Window
 from ..data_modules.vectors import Floats
+from .attention import blocks_of, can_pack
 
-CPU_PACK_TOKENS, GPU_PACK_TOKENS = 768, 4096
-"""Attention within a pack is quadratic, so longer packs stop paying off, and sooner on a CPU."""
+CPU_PACK_TOKENS, GPU_PACK_TOKENS = 1536, 4096
+"""Longer packs share more, until their activations outgrow a CPU's cache."""
 WRITE_BATCH_TOKENS = 12_288
 """Bounds the key-value cache of one batch of answers."""
 
 
-def can_pack(model: Any) -> bool:
-    """Packing needs every layer to obey our attention mask and position ids. Recurrent or windowed layers do not."""
-    config = model.config.get_text_config()
-    layers = getattr(config, "layer_types", None)
-    is_plain = set(layers) == {"full_attention"} if layers else not getattr(config, "sliding_window", None)
-    return is_plain and config._attn_implementation == "sdpa" and bool(getattr(config, "rope_parameters", None))
-
-
 def logits_at(model: Any, packed: Pack, places: torch.Tensor) -> torch.Tensor:
     """Logits at these places only: over a whole pack they would outweigh the model."""
-    inputs = {"input_ids": packed.ids[None], "logits_to_keep": places}
-    if len(packed.places) > 1:
-        inputs |= {"position_ids": packed.positions[None], "attention_mask": packed.visible[None, None]}
-    logits = model(**{name: value.to(model.device) for name, value in inputs.items()}, use_cache=False).logits[0]
-    return logits.float()
+    device = model.device
+    inputs = {"input_ids": packed.ids[None].to(device), "logits_to_keep": places.to(device)}
+    if can_pack(model):
+        inputs |= {
+            "position_ids": packed.positions[None].to(device),
+            "blocks": blocks_of(packed.visible, device),
+            "attention_mask": torch.ones(1, 1, 1, 1, device=device),  # Unread: it keeps the model from building one.
+        }
+    return model(**inputs, use_cache=False).logits[0].float()
 
 
 @dataclass

@@ -13,8 +13,10 @@ from ..data_modules.batches import Batch
 from ..data_modules.chat_template import ChatTemplate
 from ..data_modules.errors import InputError
 from ..data_modules.prompts import Prompter, PromptFormat
+from ..model.adapter import with_adapter
+from ..model.attention import can_pack
 from ..model.decoder import Decoder, Decoding
-from ..model.engine import LocalEngine, can_pack, logits_at
+from ..model.engine import LocalEngine, logits_at
 from ..model.pretrained import context_length, load_lm, load_tokenizer, portable_name
 from ..model.prior import Prior
 from .settings import Optimization
@@ -56,7 +58,7 @@ class TimelineModule(pl.LightningModule):
         self.prompter = Prompter(ChatTemplate(tokenizer), prompt, context_length(base.config))
         if self.activation_checkpointing:
             base.gradient_checkpointing_enable({"use_reentrant": False})
-        self.lm = peft.get_peft_model(base, self.lora).train()
+        self.lm = with_adapter(base, self.lora).train()
         self.can_pack = can_pack(base)
         if decoding.prior == "off":
             self.log_alpha.requires_grad_(False).zero_()
