@@ -13,6 +13,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from ..data_modules.benchmark import OnUnread
 from ..data_modules.cache import model_identity
 from ..data_modules.columns import TableOptions
 from ..data_modules.date_columns import parse_column
@@ -49,7 +50,8 @@ class Summarizer:
         Args:
             checkpoint: A checkpoint's folder, or its id on the Hugging Face Hub.
             method: By default `lora` with a checkpoint, and `evidence` without one.
-            llm: The model of `lp`, `hm` and `topic-only`. For `lora`, another place of the checkpoint's base model.
+            llm: The model of `lp`, `hm` and `topic-only`. For `lora`, another place of the checkpoint's base model,
+                or a server that runs its export.
             instruction: How those three methods state the granularity.
         """
         folder = _checkpoint_folder(checkpoint) if checkpoint else None
@@ -89,13 +91,21 @@ def cite(timeline: Timeline, topic: Topic) -> CitedTimeline:
 
 
 def load_topics(
-    articles: Source, topic: str = "", since: Day = None, until: Day = None, table: TableOptions | None = None
+    articles: Source,
+    topic: str = "",
+    since: Day = None,
+    until: Day = None,
+    table: TableOptions | None = None,
+    on_unread: OnUnread = None,
 ) -> list[Topic]:
-    """The topics of a table or a benchmark folder. Their nodes will lie from `since` to `until`, both included."""
+    """The topics of a table or a benchmark folder. Their nodes will lie from `since` to `until`, both included.
+
+    A benchmark topic whose articles cannot be read is an error, or is left out if `on_unread` takes the message.
+    """
     first, last = _day(since, "since") or dt.date.min, _day(until, "until") or dt.date.max
     if first > last:
         raise InputError(f"--since {first} is after --until {last}")
-    topics = read_topics(articles, one_line(plain(topic)), table)
+    topics = read_topics(articles, one_line(plain(topic)), table, on_unread)
     return [replace(found, since=max(found.since, first), until=min(found.until, last)) for found in topics]
 
 

@@ -1,34 +1,97 @@
-"""Long batches of topics: they show progress, and resume where they stopped."""
+"""Long batches of topics: they show progress, outlive a bad topic, resume, and spread over launched processes."""
 
+import datetime as dt
+import logging
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ..data_modules.cache import key_of
+from ..data_modules.errors import InputError, PartialResultError, ServerError
 from ..data_modules.files import jsonl, read_jsonl, write_text
-from ..data_modules.schema import Topic
+from ..data_modules.schema import Timeline, Topic
+from ..data_modules.text import one_line
 from ..data_modules.timelines import parse_timeline, timeline_row
 from .api import Summarizer, cite
 from .cited import CitedTimeline
 
+Outcome = list[Timeline] | str
+"""A topic's timelines, or why it has none."""
 
-def run_batch(
-    summarizer: Summarizer,
-    topics: Sequence[Topic],
-    granularities: Callable[[Topic], Sequence[str | int]],
-    journal: Path | None = None,
-    gold_dates: bool = False,
-) -> list[CitedTimeline]:
-    """Summarize each topic. The `journal` folder keeps finished topics, each under a hash of all that made it."""
-    timelines: list[CitedTimeline] = []
-    for topic in tqdm(topics, desc=summarizer.name, unit="topic", disable=None, delay=2):
-        asked = granularities(topic)
-        entry = journal and journal / f"{key_of(summarizer.identity, topic, asked, gold_dates)}.jsonl"
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Share:
+    """This process's part of a batch."""
+
+    rank: int = 0
+    ranks: int = 1
+
+    @classmethod
+    def of_launch(cls) -> "Share":
+        """Join the other processes of `accelerate launch` or `torchrun`. A lone one does not import torch."""
+        if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+            return cls()
+        import torch
+        from accelerate import PartialState
+
+        # The first to finish waits for the last.
+        state = PartialState(cpu=not torch.cuda.is_available(), timeout=dt.timedelta(days=1))
+        return cls(state.process_index, state.num_processes)
+
+    def gather(self, outcomes: dict[int, Outcome]) -> dict[int, Outcome]:
+        if self.ranks == 1:
+            return outcomes
+        from accelerate.utils import gather_object
+
+        return dict(gather_object(list(outcomes.items())))
+
+
+@dataclass(frozen=True)
+class Batch:
+    summarizer: Summarizer
+    granularities: Callable[[Topic], Sequence[str | int]]
+    journal: Path | None = None
+    """A folder that keeps finished topics, each under a hash of all that made it."""
+    gold_dates: bool = False
+    share: Share = Share()
+
+    def run(self, topics: Sequence[Topic]) -> tuple[list[CitedTimeline], list[str]]:
+        """The timelines in the topics' order, and a line for each topic that failed."""
+        by_size = sorted(range(len(topics)), key=lambda index: len(topics[index].articles))
+        ours = sorted(by_size[self.share.rank :: self.share.ranks])
+        progress = tqdm(ours, self.summarizer.name, unit="topic", disable=None, delay=2, position=self.share.rank)
+        outcomes = self.share.gather({index: self._outcome(topics[index], len(topics) > 1) for index in progress})
+        ordered = [(topic, outcomes[index]) for index, topic in enumerate(topics)]
+        timelines = [cite(timeline, topic) for topic, made in ordered if isinstance(made, list) for timeline in made]
+        return timelines, [failure for _, failure in ordered if isinstance(failure, str)]
+
+    def _outcome(self, topic: Topic, may_fail: bool) -> Outcome:
+        asked = self.granularities(topic)
+        key = self.journal and key_of(self.summarizer.identity, topic, asked, self.gold_dates)
+        entry = self.journal and self.journal / f"{key}.jsonl"
         if entry and entry.exists():
-            timelines += [cite(timeline, topic) for timeline in read_jsonl(entry, parse_timeline)]
-            continue
-        timelines += (made := summarizer.timelines(topic, asked, gold_dates))
+            return read_jsonl(entry, parse_timeline)
+        try:
+            rows = [timeline_row(timeline) for timeline in self.summarizer.timelines(topic, asked, self.gold_dates)]
+        except (ServerError, OSError):
+            raise
+        except Exception as error:  # Such as a topic that outgrows the GPU.
+            if not may_fail:
+                raise
+            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            log.warning("%s", failure := one_line(f"topic {topic.id} ({topic.title}) failed: {cause}")[:400])
+            return failure
         if entry:
-            write_text(entry, jsonl(map(timeline_row, made)))
-    return timelines
+            write_text(entry, jsonl(rows))
+        return [parse_timeline(row) for row in rows]
+
+
+def raise_for(failures: Sequence[str], done: int, result: str = "") -> None:
+    if failures:
+        message = f"{len(failures)} of {len(failures) + done} topics have no timeline; the first: {failures[0]}"
+        raise PartialResultError(message, result)

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from importlib.metadata import version
 
-from ..data_modules.errors import InputError
+from ..data_modules.errors import InputError, PartialResultError
 
 VERBS = {
     "summarize": "Make a timeline from a topic's articles",
@@ -19,6 +19,7 @@ VERBS = {
     "ablate": "Run a grid of ablations",
     "data": "Check, prepare and probe data sets",
     "export": "Merge a checkpoint into a plain transformers model",
+    "benchmark": "Time dtels against its peers",
     "check-gpu": "Check training and decoding on this GPU, offline",
 }
 """Each is a module of `app/commands/` with a `main(arguments)`. Only the one that is called is imported."""
@@ -53,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
+        if isinstance(error, PartialResultError) and error.result:
+            print(error.result, flush=True)
         has_file = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if has_file else str(error)  # type: ignore[union-attr]
         print(f"dtels: {' '.join(cause.split())}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """The DTELS-Bench layout: `articles/<topic id>.jsonl` beside `data/gold_reference.jsonl`."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,13 @@ from .timelines import node_rows, parse_nodes
 
 REFERENCES = Path("data/gold_reference.jsonl")
 
+OnUnread = Callable[[str], None] | None
+"""Takes the message for a topic whose articles cannot be read. That topic is then left out, and is no error."""
 
-def read_benchmark(folder: Path) -> list[Topic]:
+log = logging.getLogger(__name__)
+
+
+def read_benchmark(folder: Path, on_unread: OnUnread = None) -> list[Topic]:
     """The folder's topics with their references, sorted by id."""
     topics: dict[str, Topic] = {}
 
@@ -27,7 +33,16 @@ def read_benchmark(folder: Path) -> list[Topic]:
     read_jsonl(folder / REFERENCES, add)
     if not topics:
         raise InputError(f"{folder / REFERENCES}: no topics")
-    return [replace(topics[id], articles=read_articles(_articles_path(folder, id))) for id in sorted(topics)]
+    read = []
+    for id in sorted(topics):
+        try:
+            read.append(replace(topics[id], articles=read_articles(_articles_path(folder, id))))
+        except (InputError, OSError) as error:
+            if on_unread is None:
+                raise
+            log.warning("%s", failure := f"topic {id} ({topics[id].title}) failed: {error}")
+            on_unread(failure)
+    return read
 
 
 def parse_reference(row: Any) -> Topic:

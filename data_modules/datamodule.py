@@ -36,6 +36,9 @@ def fingerprint(*parts: object) -> str:
 
 
 class TimelineData(pl.LightningDataModule):
+    in_lockstep = False
+    """Every rank validates every topic: ranks that share one sharded model must make the same passes."""
+
     def __init__(
         self,
         path: str | None = None,
@@ -100,9 +103,11 @@ class TimelineData(pl.LightningDataModule):
         self.stream.served = state_dict["served"]
 
     def val_dataloader(self) -> DataLoader[list[int]]:
-        """One batch a rank, holding its topics' indices: none is repeated, and no rank waits for a batch."""
+        """One batch a rank, holding its topics' indices, so that no rank waits for a batch."""
         assert self.trainer
-        share = list(range(len(self.val_set)))[self.trainer.global_rank :: self.trainer.world_size]
+        share = list(range(len(self.val_set)))
+        if not self.in_lockstep:
+            share = share[self.trainer.global_rank :: self.trainer.world_size]
         return DataLoader([share], batch_size=None)  # type: ignore[arg-type]
 
 

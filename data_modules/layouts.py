@@ -24,9 +24,11 @@ EXPECTED = (
 log = logging.getLogger(__name__)
 
 
-def read_topics(source: Source, title: str = "", options: TableOptions | None = None) -> list[Topic]:
+def read_topics(
+    source: Source, title: str = "", options: TableOptions | None = None, on_unread: benchmark.OnUnread = None
+) -> list[Topic]:
     """Read, and warn of each problem. `title` names the only topic, or picks one of several by its title or id."""
-    corpus = read_corpus(source, title, options)
+    corpus = read_corpus(source, title, options, on_unread)
     for problem in corpus.problems:
         log.warning("%s", problem)
     if not title or len(corpus.topics) == 1:
@@ -40,10 +42,12 @@ def read_topics(source: Source, title: str = "", options: TableOptions | None = 
     )
 
 
-def read_corpus(source: Source, title: str = "", options: TableOptions | None = None) -> Corpus:
+def read_corpus(
+    source: Source, title: str = "", options: TableOptions | None = None, on_unread: benchmark.OnUnread = None
+) -> Corpus:
     options = options or TableOptions()
     if isinstance(source, str | PathLike) and Path(source).is_dir():
-        return _read_folder(Path(source), options)
+        return _read_folder(Path(source), options, on_unread)
     table = read_article_table(source, options)
     if ccks.is_ccks(table):
         topics = ccks.with_answers([ccks.ccks_topic(table)], Path(table.sheet.name).parent)
@@ -51,9 +55,9 @@ def read_corpus(source: Source, title: str = "", options: TableOptions | None = 
     return Corpus("table of articles", topics_of(table, title), table.problems)
 
 
-def _read_folder(folder: Path, options: TableOptions) -> Corpus:
+def _read_folder(folder: Path, options: TableOptions, on_unread: benchmark.OnUnread) -> Corpus:
     if (folder / benchmark.REFERENCES).exists():
-        return Corpus(BENCHMARK, benchmark.read_benchmark(folder))
+        return Corpus(BENCHMARK, benchmark.read_benchmark(folder, on_unread))
     for topics in (folder / ccks.TOPICS, folder):
         if topics.resolve().name == ccks.TOPICS and any(topics.glob("*.json*")):
             return ccks.read_ccks(topics)

@@ -23,7 +23,7 @@ class LocalBackend:
     @cached_property
     def _engine(self) -> LocalEngine:
         device = inference_device()
-        return LocalEngine(load_lm(self.name, fast_dtype(device)).to(device), self.template.end)
+        return LocalEngine(load_lm(self.name, fast_dtype(device), device), self.template.end)
 
     def count_tokens(self, text: str) -> int:
         return len(self.template.turn(text))

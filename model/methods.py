@@ -19,6 +19,10 @@ def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruct
     if name == "lora":
         if checkpoint is None:
             raise InputError("the method lora needs --checkpoint")
+        if chat.url:
+            from .export import load_served_decoder
+
+            return load_served_decoder(checkpoint, chat)
         from .checkpoint import load_decoder
 
         return load_decoder(checkpoint, chat.model)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from ..data_modules.errors import InputError
+from ..data_modules.errors import InputError, require_extra
 
 
 def load(auto_class: Any, name: str, **options: Any) -> Any:
@@ -18,8 +18,14 @@ def load(auto_class: Any, name: str, **options: Any) -> Any:
         raise InputError(f"cannot load the model {name}: {' '.join(str(error).split())[:300]}") from error
 
 
-def load_lm(name: str, dtype: torch.dtype) -> Any:
-    return load(transformers.AutoModelForCausalLM, name, dtype=dtype, use_safetensors=True)
+def load_lm(name: str, dtype: torch.dtype, device: torch.device | str = "cpu", four_bit: bool = False) -> Any:
+    options: dict[str, Any] = {"dtype": dtype, "device_map": {"": device}, "use_safetensors": True}
+    if four_bit:
+        require_extra("bitsandbytes", "4bit", "a base model of 4 bits")
+        options["quantization_config"] = transformers.BitsAndBytesConfig(
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
+        )
+    return load(transformers.AutoModelForCausalLM, name, **options)
 
 
 def load_tokenizer(name: str) -> Any:

@@ -1,10 +1,6 @@
 import os
-import socket
-import subprocess
 import sys
 import tempfile
-import time
-import urllib.request
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from . import tiny
+from .processes import serving
 
 _CACHE = tempfile.TemporaryDirectory()
 os.environ |= {name: f"{_CACHE.name}/{name}" for name in ("DTELS_CACHE", "HF_DATASETS_CACHE", "HF_METRICS_CACHE")}
@@ -94,22 +91,5 @@ def real_data():
 @pytest.fixture(scope="session")
 def server():
     """A real `transformers serve` with a small instruction-tuned model."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).parent / "transformers", "serve", tiny.SMALL_MODEL, "--dtype=float32"]
-    with subprocess.Popen([*command, "--host=127.0.0.1", f"--port={port}"], stdin=subprocess.DEVNULL) as process:
-        try:
-            _wait_for(f"http://127.0.0.1:{port}/health", process)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            process.kill()
-
-
-def _wait_for(url, process):
-    for _ in range(600):
-        assert process.poll() is None, "the server stopped"
-        try:
-            return urllib.request.urlopen(url, timeout=5).close()
-        except OSError:
-            time.sleep(0.5)
-    pytest.fail("the server did not start")
+    with serving(Path(sys.executable).parent / "transformers", "serve", tiny.SMALL_MODEL, "--dtype=float32") as process:
+        yield process.url

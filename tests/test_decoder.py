@@ -12,9 +12,10 @@ from dtels.data_modules.granularity import Granularity
 from dtels.data_modules.packing import fill_packs, pack
 from dtels.data_modules.prompts import Prompter, PromptFormat, Question, Window
 from dtels.data_modules.schema import Article, Event, Topic
+from dtels.model.attention import can_pack
 from dtels.model.chat import ChatSettings
 from dtels.model.checkpoint import load_decoder
-from dtels.model.engine import LocalEngine, can_pack
+from dtels.model.engine import LocalEngine
 from dtels.model.method import Draft, run_method
 from dtels.model.methods import load_method
 

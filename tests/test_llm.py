@@ -22,8 +22,7 @@ from dtels.model.baselines.replies import parse_timeline
 from dtels.model.chat import Chat, ChatSettings, Reply
 from dtels.model.method import run_method
 
-from .test_training import history
-from .tiny import SMALL_MODEL, day
+from .tiny import SMALL_MODEL, day, history
 
 FORM = {
     "restatement": "大桥建成。",

@@ -1,9 +1,6 @@
-import csv
 import json
 import os
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
 import filelock
@@ -28,20 +25,8 @@ from dtels.train.gpu_check import SHAPES, Shape, check_device
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization
 
-from .tiny import read_rows
-
-
-def history(folder):
-    with (folder / "metrics.csv").open() as file:
-        return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
-
-
-def in_a_process(arguments, **environment):
-    command = [sys.executable, *arguments]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("WANDB")} | environment
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600, env=env)
-    assert result.returncode == 0, result.stderr
-    return result
+from .processes import in_a_process
+from .tiny import history, read_rows
 
 
 @pytest.fixture(scope="module")
@@ -222,28 +207,6 @@ def test_wandb_needs_no_key_and_no_input_and_gets_curves_config_and_timelines(tr
     assert sorted(table[0][0] for table in tables) == [0, 1, 2]
 
 
-def test_three_topics_on_two_ranks_score_as_on_one(cli, train_arguments, tmp_path):
-    topics = sample_split("train")
-    write_benchmark(tmp_path / "data/train", topics[:1])
-    write_benchmark(tmp_path / "data/val", topics[1:])
-    shared = [*train_arguments, f"--data={tmp_path / 'data'}", "--model.dropout=0"]
-    assert cli(*shared, f"--output={tmp_path / 'one'}").code == 0
-    launch = [
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-        "-m",
-        "dtels.app",
-    ]
-    two_ranks = ["--trainer.devices=2", "--trainer.strategy=ddp", "--trainer.accumulate_grad_batches=1"]
-    in_a_process([*launch, *shared, *two_ranks, "--trainer.accelerator=cpu", f"--output={tmp_path / 'two'}"])
-    for one, two in zip(history(tmp_path / "one"), history(tmp_path / "two"), strict=True):
-        assert two == pytest.approx(one, abs=1e-4)
-    assert len(read_rows(tmp_path / "two/timelines/epoch-2.jsonl")) == 9
-
-
 def test_one_folder_is_split_by_a_seed_and_topics_that_share_articles_stay_together():
     topics = [*sample_split("train"), *sample_split("val")]
     twins = [replace(topic, id=f"{topic.id}-again") for topic in topics]
@@ -305,18 +268,6 @@ def test_a_run_that_ends_within_an_epoch_keeps_what_it_learned(cli, train_argume
     assert cli(*train_arguments, f"--output={tmp_path}", "--trainer.max_steps=3").code == 0
     assert [(row["epoch"], row["step"]) for row in history(tmp_path)] == [(0, 0), (1, 2), (2, 3)]
     assert json.loads((tmp_path / "last/dtels.json").read_text("utf-8"))["metrics"]["step"] == 3
-
-
-def test_an_export_is_the_adapted_model_and_not_the_base(cli, run_folder, tiny_model, tmp_path):
-    assert cli("export", run_folder / "last", "--output", tmp_path / "merged").code == 0
-    ids = transformers.AutoTokenizer.from_pretrained(tmp_path / "merged")("大桥通车", return_tensors="pt").input_ids
-    merged, base = (
-        transformers.AutoModelForCausalLM.from_pretrained(path)(ids).logits
-        for path in (tmp_path / "merged", tiny_model)
-    )
-    adapted = load_decoder(run_folder / "last", dtype=torch.float32).engine.model(ids).logits
-    torch.testing.assert_close(merged, adapted, atol=1e-4, rtol=0)
-    assert (merged - base).abs().max() > 0.01
 
 
 def test_a_checkpoint_cannot_make_its_loader_import_a_module(run_folder, tmp_path, monkeypatch):

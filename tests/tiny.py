@@ -1,5 +1,6 @@
 """Small parts that many tests build on."""
 
+import csv
 import datetime as dt
 import json
 from pathlib import Path
@@ -57,6 +58,11 @@ def day(number):
 
 def read_rows(path):
     return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+
+
+def history(folder):
+    with (folder / "metrics.csv").open() as file:
+        return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
 
 
 def write_rows(path, rows):

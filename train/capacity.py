@@ -16,21 +16,23 @@ SHIPPED = {
 """The shipped configs' models, the largest first: the config's name, and billions of parameters."""
 CPU_BILLIONS = 0.5
 """A larger model takes days on a CPU, so it trains there only if the CPU is asked for by name."""
+FOUR_BIT_BYTES = 0.8
+"""Bytes a weight, counting the scales and the embeddings, which are not quantised."""
 
 
-def needed_gb(billions: float, dtype: torch.dtype) -> float:
+def needed_gb(billions: float, weight_bytes: float) -> float:
     """An estimate: the weights, and half as much again for the adapter, activations and decoding."""
-    return 1.5 * billions * dtype.itemsize + 1
+    return 1.5 * billions * weight_bytes + 1
 
 
-def check_capacity(name: str, dtype: torch.dtype, device: torch.device, cpu_is_chosen: bool) -> None:
+def check_capacity(name: str, weight_bytes: float, device: torch.device, cpu_is_chosen: bool) -> None:
     on_gpu = device.type == "cuda"
     memory = (
         torch.cuda.get_device_properties(device).total_memory if on_gpu else psutil.virtual_memory().total
     ) / 2**30
 
     def obstacle(billions: float) -> str:
-        if (needed := needed_gb(billions, dtype)) > memory:
+        if (needed := needed_gb(billions, weight_bytes)) > memory:
             return f"needs about {needed:.0f} GB, and this {'GPU' if on_gpu else 'machine'} has {memory:.0f} GB"
         if device.type == "cpu" and billions > CPU_BILLIONS and not cpu_is_chosen:
             return "needs a GPU, and this machine has none (--trainer.accelerator cpu tries anyway)"

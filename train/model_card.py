@@ -2,7 +2,7 @@
 
 import yaml
 
-from ..model.checkpoint import Manifest
+from ..model.manifest import Manifest
 
 CARD = """---
 {header}---

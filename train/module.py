@@ -30,6 +30,7 @@ class TimelineModule(pl.LightningModule):
         dropout: float = 0.05,
         activation_checkpointing: bool = True,
         initial_alpha: float = 0.2,
+        four_bit: bool = False,
     ) -> None:
         """A causal LM with a LoRA adapter on every linear layer.
 
@@ -39,19 +40,32 @@ class TimelineModule(pl.LightningModule):
             dropout: On the adapter's inputs.
             activation_checkpointing: Recompute activations in the backward pass, to save memory.
             initial_alpha: The LM's first weight beside the prior: small, to start at the prior's quality.
+            four_bit: Hold the base weights in 4 bits, in training and with the checkpoint. It needs the `4bit` extra.
         """
         super().__init__()
         if rank < 1 or initial_alpha <= 0:
             raise InputError("model.rank and model.initial_alpha must be above 0")
         self.name, self.activation_checkpointing = portable_name(name), activation_checkpointing
+        self.four_bit = four_bit
         self.lora = peft.LoraConfig(
             task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, lora_dropout=dropout, target_modules="all-linear"
         )
         self.log_alpha = torch.nn.Parameter(torch.tensor(math.log(initial_alpha)))
 
-    def load(self, dtype: torch.dtype, prompt: PromptFormat, decoding: Decoding, optim: Optimization) -> None:
-        """Fetch the base model. This is apart from `__init__` so that cheap checks can come before a download."""
-        self.adapt(load_tokenizer(self.name), load_lm(self.name, dtype), prompt, decoding, optim)
+    def load(
+        self,
+        dtype: torch.dtype,
+        prompt: PromptFormat,
+        decoding: Decoding,
+        optim: Optimization,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        """Fetch the base model. This is apart from `__init__` so that cheap checks can come before a download.
+
+        Weights are quantised on their `device`. Others wait on the CPU until Lightning places or shards them.
+        """
+        base = load_lm(self.name, dtype, device if self.four_bit else "cpu", self.four_bit)
+        self.adapt(load_tokenizer(self.name), base, prompt, decoding, optim)
 
     def adapt(self, tokenizer: Any, base: Any, prompt: PromptFormat, decoding: Decoding, optim: Optimization) -> None:
         self.decoding, self.optim = decoding, optim

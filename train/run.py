@@ -5,7 +5,6 @@ import os
 import warnings
 from contextlib import nullcontext
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -18,18 +17,19 @@ from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from ..data_modules.datamodule import TimelineData
-from ..data_modules.errors import InputError
+from ..data_modules.errors import InputError, require_extra
 from ..data_modules.prompts import PromptFormat
 from ..eval.entailment import load_entailment
 from ..eval.scorer import Scorer
 from ..model.chat import Chat, ChatSettings
 from ..model.decoder import Decoding
 from ..model.pretrained import has_fast_bf16
-from .capacity import check_capacity
+from .capacity import FOUR_BIT_BYTES, check_capacity
 from .module import TimelineModule
 from .priors import Priors
 from .run_folder import SaveResumeState, claimed, resume_state
 from .settings import Optimization, Run, Validation
+from .sharding import ShardedBase
 from .validator import SCORE, Validator
 
 CONFIGS = Path(str(files(__package__.rpartition(".")[0] + ".configs")))
@@ -113,6 +113,10 @@ class _Cli(LightningCLI):
         self.resolved = self.parser.dump(self.config)
         if trainer.enable_progress_bar is not False:
             self.trainer_defaults = self.trainer_defaults | {"callbacks": [TQDMProgressBar()]}
+        if trainer.strategy == "fsdp":
+            if self.model.four_bit:
+                raise InputError("FSDP cannot shard weights of 4 bits; choose one of the two")
+            options["strategy"], self.datamodule.in_lockstep = ShardedBase(), True
         try:
             return super().instantiate_trainer(precision=precision, logger=_loggers(settings.run), **options)
         except (MisconfigurationException, ValueError) as error:
@@ -122,13 +126,15 @@ class _Cli(LightningCLI):
         trainer, module, data, settings = self.trainer, self.model, self.datamodule, self.config_init
         output = Path(settings.run.output)
         dtype = torch.bfloat16 if trainer.precision.startswith("bf16") else torch.float32
-        check_capacity(module.name, dtype, trainer.strategy.root_device, self.config.trainer.accelerator == "cpu")
+        device, shards = trainer.strategy.root_device, trainer.world_size if data.in_lockstep else 1
+        weight_bytes = (FOUR_BIT_BYTES if module.four_bit else dtype.itemsize) / shards
+        check_capacity(module.name, weight_bytes, device, self.config.trainer.accelerator == "cpu")
         with claimed(output, self.resolved, settings.run.overwrite) if trainer.is_global_zero else nullcontext():
             scorer = Scorer(
                 load_entailment(settings.validation.entailment, settings.validation.nli_model),
                 judge=Chat(settings.judge) if settings.judge.model else None,
             )
-            module.load(dtype, settings.prompt, settings.decoding, settings.optim)
+            module.load(dtype, settings.prompt, settings.decoding, settings.optim, device)
             if data.batch_size > 1 and not module.can_pack:
                 raise InputError(f"{module.name} cannot take packed examples; set --data.batch_size 1")
             priors, mode = Priors(data.train_set, settings.run.prior), settings.decoding.prior
@@ -160,8 +166,7 @@ class _Cli(LightningCLI):
 def _loggers(run: Run) -> list[Logger]:
     loggers: list[Logger] = [CSVLogger(run.output, name="logs", flush_logs_every_n_steps=10)]
     if run.wandb_project:
-        if not find_spec("wandb"):
-            raise InputError("run.wandb_project needs wandb: pip install '.[wandb]'")
+        require_extra("wandb", "wandb", "run.wandb_project")
         import wandb
 
         # Without a key, wandb would wait at a login prompt.

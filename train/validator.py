@@ -19,8 +19,9 @@ from ..data_modules.schema import Timeline, Topic
 from ..data_modules.timelines import timeline_row
 from ..eval.scorer import Scorer
 from ..eval.statistics import means
-from ..model.checkpoint import Manifest, save_checkpoint
+from ..model.checkpoint import save_checkpoint
 from ..model.evidence import Evidence
+from ..model.manifest import Manifest
 from ..model.method import Method, run_method
 from ..model.prior import Prior
 from .model_card import model_card
@@ -88,7 +89,9 @@ class Validator(pl.Callback):
 
     def _publish(self, trainer: pl.Trainer, module: TimelineModule, is_best: bool) -> None:
         metrics, timelines = self.history[-1], [timeline for timeline, _ in self._cases]
-        manifest = Manifest(module.name, module.alpha, module.prompter.format, module.decoding, metrics)
+        manifest = Manifest(
+            module.name, module.alpha, module.prompter.format, module.decoding, metrics, module.four_bit
+        )
         texts = {"config.yaml": self.config, "README.md": model_card(manifest, self.scorer.entails.name, self.config)}
         for name in ["last", *["best"] * is_best]:
             save_checkpoint(self.output / name, module.lm, self.prior, manifest, texts)
@@ -105,12 +108,13 @@ class Validator(pl.Callback):
 
 
 def _gathered(cases: list[Case]) -> list[Case]:
-    """Every rank's cases, in an order that does not depend on the number of ranks."""
+    """Every rank's cases, each once, in an order that does not depend on the number of ranks."""
     shares: list[Any] = [cases]
     if torch.distributed.is_initialized():
         shares = [None] * torch.distributed.get_world_size()
         torch.distributed.all_gather_object(shares, cases)
-    return sorted((case for share in shares for case in share), key=lambda case: case[0].topic_id)
+    distinct = {(case[0].topic_id, case[0].granularity): case for share in shares for case in share}
+    return sorted(distinct.values(), key=lambda case: case[0].topic_id)
 
 
 def _summary(cases: list[Case], prefix: str) -> dict[str, float]:

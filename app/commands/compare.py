@@ -19,7 +19,7 @@ from ...eval.scorer import Scorer
 from ...model.methods import PROMPTED, Instruction, MethodName
 from .. import tables
 from ..api import Summarizer
-from ..batch import run_batch
+from ..batch import Batch, raise_for
 from .options import Parser, add_llm_options, add_nli_options, llm_settings, positive
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,8 @@ def _timelines(name: str, topics: Sequence[Topic], options: argparse.Namespace) 
     checkpoint = options.checkpoint if name == "lora" else None
     llm = llm_settings(options, options.model) if name in PROMPTED else None
     summarizer = Summarizer(checkpoint, name, llm, options.instruction)
-    journal = options.output / ".finished"
-    timelines = run_batch(summarizer, topics, lambda topic: list(topic.references), journal, options.gold_dates)
+    batch = Batch(summarizer, lambda topic: list(topic.references), options.output / ".finished", options.gold_dates)
+    timelines, failures = batch.run(topics)
+    raise_for(failures, len(topics) - len(failures))
     write_text(options.output / f"{name}.jsonl", jsonl(map(timeline_row, timelines)))
     return timelines

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...model.checkpoint import export_merged
+from ...model.export import export_merged
 from .options import Parser, new_folder
 
 

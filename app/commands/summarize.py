@@ -18,7 +18,7 @@ from ...data_modules.granularity import Granularity
 from ...data_modules.schema import FINE, Topic
 from ...model.methods import PROMPTED, Instruction, MethodName
 from ..api import Summarizer, load_topics
-from ..batch import run_batch
+from ..batch import Batch, Share, raise_for
 from ..formats import FORMATS, format_of, save
 from .options import Parser, add_llm_options, add_table_options, check_output, llm_settings, table_options
 
@@ -32,13 +32,15 @@ def main(arguments: list[str]) -> str:
         check_output(path, Path(options.input))
     for given in options.granularity or ():
         Granularity.parse(given)
-    if options.url and options.method not in PROMPTED:
-        raise InputError(f"--url is for the methods {', '.join(PROMPTED)}")
+    if options.url and (options.method or (options.checkpoint and "lora")) not in ("lora", *PROMPTED):
+        raise InputError(f"--url is for the methods lora, {', '.join(PROMPTED)}")
     if options.model and not options.checkpoint and options.method not in PROMPTED:
         raise InputError(f"--model needs --method with one of {', '.join(PROMPTED)}")
-    topics = load_topics(options.input, options.topic, options.since, options.until, table_options(options))
+    share, unread = Share.of_launch(), list[str]()
+    limits = options.topic, options.since, options.until
+    topics = load_topics(options.input, *limits, table_options(options), None if options.topic else unread.append)
     if not any(topic.articles for topic in topics):
-        raise InputError(f"{options.input}: no articles")
+        raise InputError(next(iter(unread), f"{options.input}: no articles"))
 
     def granularities(topic: Topic) -> list[str]:
         return options.granularity or [FINE if topic.count or options.format == "ccks" else "10"]
@@ -47,15 +49,21 @@ def main(arguments: list[str]) -> str:
         options.checkpoint, options.method, llm_settings(options, options.model), options.instruction
     )
     journal = next((path.with_name(f".{path.name}.finished") for path in outputs if len(topics) > 1), None)
-    timelines = run_batch(summarizer, topics, granularities, journal, options.gold_dates)
+    timelines, failures = Batch(summarizer, granularities, journal, options.gold_dates, share).run(topics)
+    if share.rank:
+        return ""
+    if not timelines:
+        raise_for(unread + failures, 0)
     for path, format in outputs.items():
         save(timelines, path, format)
         log.info("Wrote %s", path)
-    if journal:
-        shutil.rmtree(journal)
     if not options.topic and topics[0].title == Path(options.input).stem:
         log.info("The topic is taken from the file's name. --topic names the story, and keeps other news out")
-    return "" if outputs else FORMATS[options.format or "txt"](timelines).removesuffix("\n")
+    text = "" if outputs else FORMATS[options.format or "txt"](timelines).removesuffix("\n")
+    raise_for(unread + failures, len(topics) - len(failures), text)
+    if journal:
+        shutil.rmtree(journal, ignore_errors=True)
+    return text
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -83,10 +91,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--format", choices=FORMATS, help="if not the output's extension, or txt for the terminal")
     add_table_options(parser)
     add = parser.add_argument_group("method").add_argument
-    add("--checkpoint", metavar="DIR", help="a trained checkpoint: a folder or a Hub id")
+    add("--checkpoint", metavar="DIR", help="a trained checkpoint: a folder or a Hub id; with --url, its export")
     add("--method", choices=get_args(MethodName), metavar="NAME", help="%(choices)s. By default lora with a "
         "checkpoint, and without one evidence, which needs no model")  # fmt: skip
-    add("--model", metavar="NAME", help="the LLM of lp, hm and topic-only; for lora, another place of its base model")
+    add("--model", metavar="NAME", help="the LLM of lp, hm and topic-only; for lora, another place of its base "
+        "model, or the server's name for it")  # fmt: skip
     add("--instruction", choices=get_args(Instruction), default="node", help="how those three state the granularity")
     add("--gold-dates", action="store_true", help="give the method the reference's dates, and label the output so")
     add_llm_options(parser)

@@ -80,7 +80,11 @@ class _Prompted:
     instruction: Instruction = "node"
 
     def _requests(self, topic: Topic, granularities: Sequence[Granularity]) -> list[_Request]:
-        return [_Request(self.chat, topic, granularity, self.instruction) for granularity in granularities]
+        """They are asked in one batch, so all get the room of the longest."""
+        requests = [_Request(self.chat, topic, granularity, self.instruction) for granularity in granularities]
+        for request in requests:
+            request.max_tokens = max(other.max_tokens for other in requests)
+        return requests
 
 
 class _OnePrompt(_Prompted):
@@ -88,10 +92,7 @@ class _OnePrompt(_Prompted):
 
     def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
         requests = self._requests(topic, granularities)
-        max_tokens = max(request.max_tokens for request in requests)
-        for request in requests:
-            request.max_tokens = max_tokens
-        replies = self.chat.ask([self._prompt(request) for request in requests], max_tokens)
+        replies = self.chat.ask([self._prompt(request) for request in requests], requests[0].max_tokens)
         return [request.draft(request.read(reply)) for request, reply in zip(requests, replies, strict=True)]
 
     def _prompt(self, request: _Request) -> str:
@@ -128,7 +129,7 @@ class HierarchicalMerging(_Prompted):
         requests = self._requests(topic, granularities)
         for request in requests:
             request.tally.update(tally)
-        return [request.draft(self._merge(request, days)) for request in requests]
+        return [request.draft(nodes) for request, nodes in zip(requests, self._merge(requests, days), strict=True)]
 
     def _day_summaries(self, topic: Topic, tally: Counter[str]) -> list[Node]:
         max_tokens = 2 * (self.chat.backend.count_tokens(TYPICAL_LINE) - self.chat.backend.count_tokens(""))
@@ -147,32 +148,37 @@ class HierarchicalMerging(_Prompted):
             tally.update(replies=1, unusable_replies=not found, cut_off_replies=not reply.is_whole)
         return nodes
 
-    def _merge(self, request: _Request, nodes: list[Node]) -> list[Node]:
-        """A merge whose reply is unusable is counted, and passes on an even sample of its lines."""
+    def _merge(self, requests: list[_Request], days: list[Node]) -> list[list[Node]]:
+        """Each level is one batch for all granularities. An unusable merge passes on an even sample of its lines."""
+        timelines, unfinished = [days] * len(requests), list(range(len(requests))) if days else []
+        while unfinished:
+            parts = {index: _parts(timelines[index], requests[index].count) for index in unfinished}
+            prompts = [_merge_prompt(requests[index], part) for index in unfinished for part in parts[index]]
+            replies = iter(self.chat.ask(prompts, requests[0].max_tokens))
+            for index in unfinished:
+                request, timelines[index] = requests[index], []
+                for part in parts[index]:
+                    kept = request.read(next(replies))
+                    is_final = kept and len(parts[index]) == 1
+                    timelines[index] += kept if is_final else _thinned(kept or part, min(request.count, len(part)))
+            unfinished = [index for index in unfinished if len(parts[index]) > 1]
+        return timelines
 
-        def prompt(part: list[Node]) -> str:
-            lines = "\n".join(f"{number}. {node.date}: {node.summary}" for number, node in enumerate(part, 1))
-            return request.prompt("把以上各段时间线合并为一条，留下最重要的事件。", lines)
 
-        def shortened(part: list[Node]) -> list[Node]:
-            dropped = bisect_left(
-                range(len(part)), True, key=lambda n: request.fits(prompt(_thinned(part, len(part) - n)))
-            )
-            return _thinned(part, len(part) - dropped)
+def _parts(nodes: list[Node], count: int) -> list[list[Node]]:
+    size = max(MERGE_LINES, 2 * count)
+    return [nodes[start : start + size] for start in range(0, len(nodes), size)]
 
-        size = max(MERGE_LINES, 2 * request.count)
-        while nodes:
-            parts = [nodes[start : start + size] for start in range(0, len(nodes), size)]
-            replies = self.chat.ask([prompt(shortened(part)) for part in parts], request.max_tokens)
-            merged = [request.read(reply) for reply in replies]
-            if len(parts) == 1:
-                return merged[0] or _thinned(nodes, request.count)
-            nodes = [
-                node
-                for part, kept in zip(parts, merged, strict=True)
-                for node in _thinned(kept or part, min(request.count, len(part)))
-            ]
-        return []
+
+def _merge_prompt(request: _Request, part: list[Node]) -> str:
+    """As many of the lines as fit, evenly spread."""
+
+    def prompt(dropped: int) -> str:
+        shown = _thinned(part, len(part) - dropped)
+        lines = "\n".join(f"{number}. {node.date}: {node.summary}" for number, node in enumerate(shown, 1))
+        return request.prompt("把以上各段时间线合并为一条，留下最重要的事件。", lines)
+
+    return prompt(bisect_left(range(len(part)), True, key=lambda dropped: request.fits(prompt(dropped))))
 
 
 def fitted(articles: Sequence[Article], fits: Callable[[str], bool]) -> str:

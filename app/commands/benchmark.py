@@ -1,0 +1,60 @@
+"""Time dtels against its peers, on your topics and this machine. Each figure has a new process and empty caches."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from ...data_modules.errors import InputError
+from ...data_modules.layouts import read_topics
+from ...eval.entailment import DEFAULT_NLI
+from .. import tables
+from ..speed import scoring, summarizing
+from ..speed.timing import Rows
+from .options import Parser, positive
+
+PARTS = ("start-up", "evidence", "scaling", "nli", "training", "lora")
+WITH_CHECKPOINT = {"training", "lora"}
+
+log = logging.getLogger(__name__)
+
+
+def main(arguments: list[str]) -> str:
+    options = _parser().parse_args(arguments)
+    parts = options.only or [part for part in PARTS if options.checkpoint or part not in WITH_CHECKPOINT]
+    if WITH_CHECKPOINT.intersection(parts) and not options.checkpoint:
+        raise InputError("the parts training and lora need --checkpoint")
+    topics = [topic for topic in read_topics(options.data) if topic.articles and topic.references]
+    if not topics:
+        raise InputError(f"{options.data}: no topic has both articles and a reference")
+
+    def training() -> Rows:
+        from ..speed.training import training
+
+        return training(topics, options.checkpoint, options.steps)
+
+    measures: dict[str, Callable[[], Rows]] = {
+        "start-up": lambda: summarizing.start_up(topics),
+        "evidence": lambda: summarizing.evidence(topics, options.recorded),
+        "scaling": lambda: summarizing.scaling(topics),
+        "nli": lambda: scoring.nli(topics, options.nli_model),
+        "training": training,
+        "lora": lambda: summarizing.lora(topics, options.checkpoint, options.context),
+    }
+    results = []
+    for part in parts:
+        log.info("Timing %s", part)
+        results.append(tables.records(part, measures[part]()))
+    return "\n\n".join(results)
+
+
+def _parser() -> Parser:
+    parser = Parser("dtels benchmark", __doc__)
+    add = parser.add_argument
+    add("--data", type=Path, required=True, metavar="DIR", help="topics with references")
+    add("--only", action="append", choices=PARTS, help="repeatable (all that can run)")
+    add("--checkpoint", type=Path, metavar="DIR", help="adds lora against hm, and training against TRL")
+    add("--recorded", type=Path, metavar="FILE", help="a peer's predictions, each with its `seconds`, for evidence")
+    add("--context", type=positive, default=1536, metavar="N", help="tokens for each prompt of hm (%(default)s)")
+    add("--steps", type=positive, default=4, metavar="N", help="training steps of eight examples (%(default)s)")
+    add("--nli-model", default=DEFAULT_NLI, metavar="NAME", help="(%(default)s)")
+    return parser

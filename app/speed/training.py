@@ -1,0 +1,98 @@
+"""The speed of training, against TRL's SFTTrainer on the same token sequences with the same adapter."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import datasets
+import numpy as np
+import pytorch_lightning as pl
+import torch
+import transformers
+import yaml
+
+from ...data_modules.batches import BatchStream
+from ...data_modules.chat_template import ChatTemplate
+from ...data_modules.errors import require_extra
+from ...data_modules.examples import Example, ExampleMaker, Mix
+from ...data_modules.files import read_text
+from ...data_modules.prompts import Prompter
+from ...data_modules.schema import Topic
+from ...model.manifest import Manifest
+from ...model.pretrained import context_length, fast_dtype, inference_device, load, load_tokenizer
+from ...model.prior import shipped_prior
+from ...train.module import TimelineModule
+from ...train.settings import Optimization
+from .timing import Rows, row, time_call, timed
+
+STEP_EXAMPLES = 8
+"""Examples in an optimizer step, which is TRL's default."""
+TRL_SETTINGS: dict[str, dict[str, Any]] = {
+    "its defaults": {},
+    "no padding, no recomputing, 16-bit weights": {
+        "per_device_train_batch_size": 1,
+        "gradient_accumulation_steps": STEP_EXAMPLES,
+        "gradient_checkpointing": False,
+    },
+}
+
+
+def training(topics: Sequence[Topic], checkpoint: Path, steps: int) -> Rows:
+    """The model, the prompts and the batches are those of the checkpoint's run."""
+    require_extra("trl", "benchmark", "the training benchmark")
+    manifest, config = Manifest.read(checkpoint), yaml.safe_load(read_text(checkpoint / "config.yaml"))
+    context = context_length(load(transformers.AutoConfig, manifest.base_model))
+    prompter = Prompter(ChatTemplate(load_tokenizer(manifest.base_model)), manifest.prompt, context)
+    mix, most = Mix(**config["data"]["mix"]), manifest.decoding.max_candidates
+    drawn = [
+        e for topic in topics[:8] for e in ExampleMaker(topic, shipped_prior().story(topic), prompter, mix, most, 0)
+    ]
+    examples = [drawn[index] for index in np.random.default_rng(0).permutation(len(drawn))[: steps * STEP_EXAMPLES]]
+    labelled = [_with_hard_labels(example, prompter) for example in examples]
+    ours, _ = time_call(_train, examples, manifest, config)
+    tokens = {"tokens": sum(len(example.ids) for example in examples)}
+    return {
+        f"TRL with {name}": row(ours, time_call(_train_with_trl, labelled, config, settings)[0]) | tokens
+        for name, settings in TRL_SETTINGS.items()
+    }
+
+
+def _with_hard_labels(example: Example, prompter: Prompter) -> dict[str, list[int]]:
+    ids = example.ids + [prompter.template.end] * bool(example.marks)  # The last mark's label needs a place.
+    labels = [-100] * (len(ids) - example.answer_tokens) + ids[len(ids) - example.answer_tokens :]
+    for mark, worth in zip(example.marks, example.worth, strict=True):
+        labels[mark + 1] = prompter.yes if worth >= 0.5 else prompter.no
+    return {"input_ids": ids, "labels": labels}
+
+
+def _train(examples: list[Example], manifest: Manifest, config: dict[str, Any]) -> tuple[float, None]:
+    dtype, size = fast_dtype(inference_device()), config["data"]["batch_size"]
+    module = TimelineModule(**config["model"])
+    module.load(dtype, manifest.prompt, manifest.decoding, Optimization())
+    trainer = pl.Trainer(
+        devices=1,
+        max_epochs=1,
+        precision="bf16-mixed" if dtype == torch.bfloat16 else "32-true",
+        accumulate_grad_batches=max(1, STEP_EXAMPLES // size),
+        gradient_clip_val=1.0,
+        limit_val_batches=0,
+        barebones=True,
+    )
+    return timed(lambda: trainer.fit(module, BatchStream(list(map(asdict, examples)), size, len(examples), seed=0)))
+
+
+def _train_with_trl(rows: list[dict[str, Any]], config: dict[str, Any], settings: dict[str, Any]) -> tuple[float, None]:
+    from trl import SFTConfig, SFTTrainer
+
+    device, module = inference_device(), TimelineModule(**config["model"])
+    dtype = fast_dtype(device)
+    with TemporaryDirectory() as output:
+        needed = {"use_cpu": device.type == "cpu", "bf16": dtype == torch.bfloat16, "max_length": None}
+        tuned = settings and settings | {"model_init_kwargs": {"dtype": dtype}}
+        arguments = SFTConfig(output, num_train_epochs=1, save_strategy="no", report_to="none", **needed, **tuned)
+        trainer = SFTTrainer(
+            module.name, arguments, train_dataset=datasets.Dataset.from_list(rows), peft_config=module.lora
+        )
+        return timed(trainer.train)[0], None

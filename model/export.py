@@ -1,0 +1,74 @@
+"""An export: a checkpoint merged into a plain transformers model for a server, and decoding through that server."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+from ..data_modules.chat_template import ChatTemplate
+from ..data_modules.errors import InputError, ServerError
+from ..data_modules.files import located, read_text, replacing, write_json
+from ..data_modules.granularity import Granularity
+from ..data_modules.prompts import Prompter, Window
+from ..data_modules.sample import sample_split
+from .chat import ChatSettings
+from .checkpoint import load_adapter
+from .decoder import Decoder, Engine
+from .engine import LocalEngine
+from .manifest import Manifest
+from .pretrained import context_length, load, load_lm, load_tokenizer
+from .prior import PRIOR_FILE, Prior
+from .server import Server
+from .server_engine import ServerEngine
+
+PROBE = "probe.json"
+"""A prompt with its scores, with the adapter and without. It tells whether a server runs this model."""
+
+
+def export_merged(folder: Path, output: Path, base_model: str | None = None) -> None:
+    """The weights are float32: bfloat16 would round away part of the adapter's small changes."""
+    manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
+    name = base_model or manifest.base_model
+    model, template = load_adapter(folder, load_lm(name, torch.float32)), ChatTemplate(load_tokenizer(name))
+    prompter = Prompter(template, manifest.prompt, context_length(model.config))
+    engine, story = LocalEngine(model, template.end), prior.story(sample_split("test")[0])
+    window = prompter.merge_windows(story.title, Granularity("5", 5), story.pool(5).in_date_order().events)[0]
+    probe = {"window": window._asdict(), "adapted": _scores(engine, prompter, window)}
+    with model.disable_adapter():
+        probe["base"] = _scores(engine, prompter, window)
+    with replacing(output) as draft:
+        model.merge_and_unload().save_pretrained(draft)
+        template.tokenizer.save_pretrained(draft)
+        shutil.copyfile(folder / PRIOR_FILE, draft / PRIOR_FILE)
+        manifest.write(draft)
+        write_json(draft / PROBE, probe)
+
+
+def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
+    """The export gives the prompts and the prior, and the server runs its weights."""
+    manifest = Manifest.read(export)
+    if not (export / PROBE).exists():
+        raise InputError(f"{export}: with --url, give as --checkpoint a new folder from `dtels export`, and serve that")
+    template = ChatTemplate(load_tokenizer(str(export)))
+    prompter = Prompter(template, manifest.prompt, context_length(load(transformers.AutoConfig, str(export))))
+    engine, text = ServerEngine(Server(settings), template), read_text(export / PROBE)
+    with located(str(export / PROBE)):
+        probe = json.loads(text)
+        window, adapted, base = Window(**probe["window"]), np.array(probe["adapted"]), np.array(probe["base"])
+    try:
+        served = _scores(engine, prompter, window)
+    except ServerError as error:
+        needs = "/v1/completions with token ids and log-probabilities, as vLLM and llama.cpp have"
+        raise ServerError(f"{error} (the decoder needs {needs})") from None
+    if np.abs(served - adapted).mean() > max(np.abs(base - adapted).mean() / 2, 1e-2):
+        raise InputError(
+            f"the server at {settings.url} scores unlike {export}: it runs the base model, another one, or too few bits"
+        )
+    return Decoder(engine, prompter, Prior.load(export / PRIOR_FILE), manifest.alpha, manifest.decoding)
+
+
+def _scores(engine: Engine, prompter: Prompter, window: Window) -> list[float]:
+    return engine.score([window], prompter.yes, prompter.no)[0].tolist()
