@@ -15,12 +15,14 @@ demo: .venv/.installed
 test: lint
 	$(BIN)/pytest
 
-# mypy knows nothing of setuptools' folder mapping, so it reads the folders through links under one name.
+# mypy and import-linter know nothing of setuptools' folder mapping, so they read the folders through links under one name.
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	mkdir -p build/typed/dtels && ln -sf $(addprefix $(CURDIR)/,$(SOURCES)) build/typed/dtels/
+	$(BIN)/deptry .
+	mkdir -p build/typed/dtels && touch build/typed/dtels/__init__.py && ln -sf $(addprefix $(CURDIR)/,$(SOURCES)) build/typed/dtels/
 	cd build/typed && $(CURDIR)/$(BIN)/mypy --config-file $(CURDIR)/pyproject.toml -p dtels
+	cd build/typed && $(CURDIR)/$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +47,13 @@ class DiskCache:
         with self._connect() as database, database:
             database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows)
 
-    def _connect(self) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(self.path, timeout=60))
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=60)) as database:
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise OSError(None, f"{error}; free some space, or delete this cache", str(self.path)) from error
 
     def _digest(self, key: Any) -> bytes:
         return hashlib.sha256(json.dumps([self.scope, key]).encode()).digest()[:16]

@@ -88,7 +88,12 @@ class TimelineData(pl.LightningDataModule):
         template = prompter.template
         model = sorted(template.tokenizer.get_vocab().items()), template.head, template.tail, prompter.limit
         key = fingerprint(self.train_set, prior_key, model, prompter.format, self.mix, max_candidates, self.seed)
-        examples = datasets.Dataset.from_generator(rows, _FEATURES, fingerprint=key)
+        try:
+            examples = datasets.Dataset.from_generator(rows, _FEATURES, fingerprint=key)
+        except datasets.exceptions.DatasetGenerationError as error:
+            if isinstance(error.__cause__, InputError | OSError):
+                raise InputError(f"no examples in {datasets.config.HF_DATASETS_CACHE}: {error.__cause__}") from error
+            raise
         self.stream = BatchStream(examples, self.batch_size, self.epoch_examples or len(examples), order_seed)
 
     def train_dataloader(self) -> BatchStream:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bs4 import UnicodeDammit
+from safetensors import SafetensorError
 
 from .errors import InputError
 
@@ -117,7 +118,15 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    except SafetensorError as error:
+        raise OSError(None, str(error), str(path)) from error
     finally:
+        shutil.rmtree(scratch)
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove what killed writers of `path` have left. No other may be writing it."""
+    for scratch in path.parent.glob(f".{path.name}.*.tmp"):
         shutil.rmtree(scratch)
 
 

@@ -96,7 +96,7 @@ def _parquet(data: bytes, name: str) -> Sheet:
         check_size(sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)), name)
         records = (record for batch in file.iter_batches(1024) for record in batch.to_pylist())
         return Sheet(name, _numbered(records, "row", name))
-    except (pyarrow.ArrowException, OSError) as error:
+    except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise InputError(f"{name}: not a readable Parquet file ({error})") from error
 
 

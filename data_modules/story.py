@@ -76,7 +76,7 @@ class Pool:
             left -= CROWDING_COST / max(count, 10) * date_penalty(apart)
             left[(cosine >= REPEAT_COSINE) & (apart <= NEAR_DAYS) | (overlap >= REPEAT_OVERLAP)] = -np.inf
             left[(cosine >= 0.9) & (apart <= 30) | (lines == lines[pick])] = -np.inf
-            left[[row for row in np.flatnonzero(retells) if self._facts(row) <= self._facts(pick)]] = -np.inf
+            left[[row for row in np.flatnonzero(retells).tolist() if self._facts(row) <= self._facts(pick)]] = -np.inf
             sources = set(self.events[pick].sources)
             left[[row for row in np.flatnonzero(apart == 0) if sources & set(self.events[row].sources)]] = -np.inf
         return chosen

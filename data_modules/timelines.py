@@ -8,6 +8,9 @@ from .dates import parse_date
 from .files import expect, read_jsonl
 from .schema import FINE, Node, Timeline
 
+FORMAT_VERSION = 1
+"""A row without a `format_version` has this one."""
+
 
 def parse_nodes(rows: Any) -> tuple[Node, ...]:
     """Nodes in date order. Those of one day keep the order that they came in."""
@@ -43,7 +46,8 @@ def timeline_row(timeline: Timeline) -> dict[str, Any]:
 
 
 def parse_timeline(row: Any) -> Timeline:
-    expect(row, dict, "a row")
+    if (version := expect(row, dict, "a row").get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
+        raise ValueError(f"predictions of format version {version} need a newer dtels; this one reads {FORMAT_VERSION}")
     return Timeline(
         str(row["id"]),
         str(row.get("title", "")),

@@ -5,7 +5,7 @@ import re
 import zipfile
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from .errors import InputError
 from .files import check_size
@@ -27,10 +27,12 @@ def read_grids(data: bytes, name: str) -> dict[str, Grid]:
         has_links = data.startswith(b"PK") and _has_links(zipfile.ZipFile(io.BytesIO(data)), name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         grids = {title: _cells(book.get_sheet_by_name(title)) for title in book.sheet_names}
-    except (CalamineError, zipfile.BadZipFile) as error:
+        if has_links:
+            _attach_links(grids, data)
+    except InputError:
+        raise
+    except Exception as error:  # A damaged archive fails in many ways.
         raise InputError(f"{name}: not a readable Excel workbook ({error})") from error
-    if has_links:
-        _attach_links(grids, data)
     return {title: grid for title, grid in grids.items() if any(map(any, grid))}
 
 

@@ -20,6 +20,7 @@ from .engine import LocalEngine
 from .manifest import Manifest
 from .pretrained import context_length, fast_dtype, inference_device, load_lm, load_tokenizer
 from .prior import PRIOR_FILE, Prior
+from .reader import Reader
 
 WEIGHTS, ADAPTER = "adapter_model.safetensors", "adapter_config.json"
 
@@ -62,4 +63,4 @@ def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype
     model = load_adapter(folder, load_lm(name, dtype or fast_dtype(device), device, manifest.four_bit))
     template = ChatTemplate(load_tokenizer(name))
     prompter = Prompter(template, manifest.prompt, context_length(model.config))
-    return Decoder(LocalEngine(model, template.end), prompter, prior, manifest.alpha, manifest.decoding)
+    return Decoder(Reader(LocalEngine(model, template.end), prompter), prior, manifest.alpha, manifest.decoding)

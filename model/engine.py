@@ -20,7 +20,7 @@ WRITE_BATCH_TOKENS = 12_288
 def logits_at(model: Any, packed: Pack, places: torch.Tensor) -> torch.Tensor:
     """Logits at these places only: over a whole pack they would outweigh the model."""
     device = model.device
-    inputs = {"input_ids": packed.ids[None].to(device), "logits_to_keep": places.to(device)}
+    inputs: dict[str, Any] = {"input_ids": packed.ids[None].to(device), "logits_to_keep": places.to(device)}
     if can_pack(model):
         inputs |= {
             "position_ids": packed.positions[None].to(device),

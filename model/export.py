@@ -16,11 +16,12 @@ from ..data_modules.prompts import Prompter, Window
 from ..data_modules.sample import sample_split
 from .chat import ChatSettings
 from .checkpoint import load_adapter
-from .decoder import Decoder, Engine
+from .decoder import Decoder
 from .engine import LocalEngine
 from .manifest import Manifest
 from .pretrained import context_length, load, load_lm, load_tokenizer
 from .prior import PRIOR_FILE, Prior
+from .reader import Reader
 from .server import Server
 from .server_engine import ServerEngine
 
@@ -34,11 +35,11 @@ def export_merged(folder: Path, output: Path, base_model: str | None = None) -> 
     name = base_model or manifest.base_model
     model, template = load_adapter(folder, load_lm(name, torch.float32)), ChatTemplate(load_tokenizer(name))
     prompter = Prompter(template, manifest.prompt, context_length(model.config))
-    engine, story = LocalEngine(model, template.end), prior.story(sample_split("test")[0])
+    lm, story = Reader(LocalEngine(model, template.end), prompter), prior.story(sample_split("test")[0])
     window = prompter.merge_windows(story.title, Granularity("5", 5), story.pool(5).in_date_order().events)[0]
-    probe = {"window": window._asdict(), "adapted": _scores(engine, prompter, window)}
+    probe = {"window": window._asdict(), "adapted": lm.margins([window]).tolist()}
     with model.disable_adapter():
-        probe["base"] = _scores(engine, prompter, window)
+        probe["base"] = lm.margins([window]).tolist()
     with replacing(output) as draft:
         model.merge_and_unload().save_pretrained(draft)
         template.tokenizer.save_pretrained(draft)
@@ -54,12 +55,12 @@ def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
         raise InputError(f"{export}: with --url, give as --checkpoint a new folder from `dtels export`, and serve that")
     template = ChatTemplate(load_tokenizer(str(export)))
     prompter = Prompter(template, manifest.prompt, context_length(load(transformers.AutoConfig, str(export))))
-    engine, text = ServerEngine(Server(settings), template), read_text(export / PROBE)
+    lm, text = Reader(ServerEngine(Server(settings), template), prompter), read_text(export / PROBE)
     with located(str(export / PROBE)):
         probe = json.loads(text)
         window, adapted, base = Window(**probe["window"]), np.array(probe["adapted"]), np.array(probe["base"])
     try:
-        served = _scores(engine, prompter, window)
+        served = lm.margins([window])
     except ServerError as error:
         needs = "/v1/completions with token ids and log-probabilities, as vLLM and llama.cpp have"
         raise ServerError(f"{error} (the decoder needs {needs})") from None
@@ -67,8 +68,4 @@ def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
         raise InputError(
             f"the server at {settings.url} scores unlike {export}: it runs the base model, another one, or too few bits"
         )
-    return Decoder(engine, prompter, Prior.load(export / PRIOR_FILE), manifest.alpha, manifest.decoding)
-
-
-def _scores(engine: Engine, prompter: Prompter, window: Window) -> list[float]:
-    return engine.score([window], prompter.yes, prompter.no)[0].tolist()
+    return Decoder(lm, Prior.load(export / PRIOR_FILE), manifest.alpha, manifest.decoding)

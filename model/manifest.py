@@ -7,7 +7,7 @@ from pathlib import Path
 from ..data_modules.errors import InputError
 from ..data_modules.files import located, read_text, write_json
 from ..data_modules.prompts import PromptFormat
-from .decoder import Decoding
+from .decoding import Decoding
 
 MANIFEST = "dtels.json"
 FORMAT_VERSION = 2

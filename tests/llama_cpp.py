@@ -1,9 +1,21 @@
-"""An export of a Llama or Qwen3 model as a GGUF file, for llama.cpp's server. Its own converter is not on PyPI."""
+"""llama.cpp's server on a Llama or Qwen3 model. Its packages lack the converter, so the GGUF file is written here."""
 
 import json
+import shutil
 
 import gguf
+import pytest
 from safetensors.torch import load_file
+
+from .processes import serving
+
+needs_llama_cpp = pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama.cpp's llama-server")
+
+
+def llama_server(model, folder, port=None):
+    exact = ("--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off")
+    path = write_gguf(model, folder / "model.gguf")
+    return serving("llama-server", "--model", path, "--threads", "1", "--log-disable", *exact, port=port)
 
 
 def write_gguf(export, path):

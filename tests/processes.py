@@ -1,10 +1,14 @@
 """Real processes: commands, launchers and servers, all on this machine."""
 
+import io
+import multiprocessing
 import os
+import resource
 import socket
 import subprocess
 import sys
 import time
+import traceback
 import urllib.request
 from contextlib import contextmanager
 
@@ -58,3 +62,41 @@ def _wait_for(url, process):
         except OSError:
             time.sleep(0.1)
     raise TimeoutError("the server did not start")
+
+
+class Forked:
+    """`dtels` in a process that has its imports behind it, so that a kill or a limit meets real work."""
+
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["dtels.train.ablation"])
+
+    def __init__(self, *arguments, file_bytes=resource.RLIM_INFINITY):
+        self.answer, sender = self.context.Pipe(duplex=False)
+        self.process = self.context.Process(target=_limited, args=(list(map(str, arguments)), file_bytes, sender))
+        self.process.start()
+        sender.close()
+
+    def kill_after(self, has_begun, seconds):
+        while self.process.is_alive() and not has_begun():
+            time.sleep(0.002)
+        time.sleep(seconds)
+        self.process.kill()
+        self.process.join()
+        return self.process.exitcode
+
+    def result(self):
+        """The exit code, and the last line of standard error."""
+        answer = self.answer.recv()
+        self.process.join()
+        return answer
+
+
+def _limited(arguments, file_bytes, sender):
+    from dtels.app.cli import main
+
+    sys.stdout = sys.stderr = messages = io.StringIO()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, resource.RLIM_INFINITY))
+    try:
+        sender.send((main(arguments), messages.getvalue().splitlines()[-1]))
+    except Exception:
+        sender.send((1, traceback.format_exc()))

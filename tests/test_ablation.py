@@ -9,7 +9,7 @@ from dtels.data_modules.granularity import Granularity
 from dtels.data_modules.prompts import state
 from dtels.model.prior import shipped_prior
 
-GRIDS = ("conditioning", "mismatch", "decoder", "sweep")
+GRIDS = ("conditioning", "mismatch", "decoder", "sweep", "no-prior")
 
 
 @pytest.fixture
@@ -20,8 +20,8 @@ def ablate(tiny_model, tmp_path):
 
 def test_the_shipped_grids_share_their_runs_and_resume(cli, ablate, tmp_path, monkeypatch):
     results = {name: cli(*ablate, f"--config={name}") for name in GRIDS}
-    assert [result.code for result in results.values()] == [0] * 4, results
-    assert len(list((tmp_path / "runs").iterdir())) == 5
+    assert [result.code for result in results.values()] == [0] * 5, results
+    assert len(list((tmp_path / "runs").iterdir())) == 6
     assert all((tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG") for name in GRIDS)
     reports = {name: json.loads((tmp_path / f"{name}.json").read_text("utf-8")) for name in GRIDS}
     assert list(reports["sweep"]["lora"]) == ["3", "5", "10", "20", "40", "settings"]

@@ -1,6 +1,7 @@
 import datetime as dt
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from dtels.data_modules.headlines import lines_of, strip_furniture
 from dtels.data_modules.schema import Article, Event, Topic
 from dtels.data_modules.support import is_supported
 from dtels.data_modules.text import clauses, terms
+from dtels.model.prior import shipped_prior
 
 from .tiny import day
 
@@ -28,6 +30,7 @@ NEWS_LIKE = st.text("大桥通车年月日号0123456789，。！？|“”（）
         ("30日下午", "2022-06-01", ["2022-05-30"]),
         ("去年5月4日和2011年3月22日", "2022-06-01", ["2021-05-04", "2011-03-22"]),
         ("On March 5, and on 7 April 2019", "2020-03-09", ["2020-03-05", "2019-04-07"]),
+        ("昨晚决口", "2020-03-01", ["2020-02-29"]),
         ("2月30日，500日元，3号线，15日内", "2020-03-09", []),
     ],
 )
@@ -42,6 +45,8 @@ def test_dates_in_text_are_resolved_against_the_article_and_not_the_clock(text, 
         "视频|青屿跨海大桥建成通车",
         "【快讯】青屿跨海大桥建成通车——青屿日报",
         "最新！青屿跨海大桥建成通车（组图）",
+        "“7号视频关注”青屿跨海大桥建成通车",
+        "青屿跨海大桥建成通车2023年12月28日",
     ],
 )
 def test_site_names_and_labels_are_removed(title):
@@ -51,6 +56,37 @@ def test_site_names_and_labels_are_removed(title):
 def test_lines_keep_their_subject_and_lose_the_bait():
     lines = lines_of("终于！青屿大桥建成通车，过海只需十分钟，网友：太快了", terms("青屿大桥"))
     assert lines == ["青屿大桥建成通车，过海只需十分钟", "青屿大桥建成通车"]
+
+
+@pytest.mark.parametrize(
+    ("title", "lines"),
+    [
+        ("青屿大桥将于 12 月 28 日通车", ["青屿大桥将于 12 月 28 日通车"]),
+        ("青屿大桥纪录片评分高达 9.5", ["青屿大桥纪录片评分高达 9.5"]),
+        ("青屿大桥建成通车，首日遭遇...", ["青屿大桥建成通车"]),
+        ("青屿大桥因台风来袭，全线封闭", ["青屿大桥因台风来袭，全线封闭"]),
+        ("被青屿大桥业主起诉，承包商应诉", ["被青屿大桥业主起诉，承包商应诉"]),
+        ("直击青屿大桥合龙全过程", []),
+        ("在青屿大桥南岸，工人在铺设桥面", []),
+    ],
+)
+def test_no_line_is_a_fragment_or_a_caption(title, lines):
+    assert lines_of(title, terms("青屿大桥")) == lines
+
+
+@pytest.mark.parametrize(
+    ("later", "days", "nodes"),
+    [
+        ("青屿大桥已完成主塔封顶", 20, 1),
+        ("青屿大桥已完成主塔封顶", 100, 2),
+        ("青屿大桥完成第2座主塔封顶", 20, 2),
+        ("青屿大桥否认完成主塔封顶", 20, 2),
+    ],
+)
+def test_an_event_that_is_retold_weeks_later_stands_once(later, days, nodes):
+    articles = (Article(day(1), "青屿大桥完成主塔封顶", "", "a"), Article(day(1 + days), later, "", "b"))
+    pool = shipped_prior().story(Topic("1", "青屿大桥", articles)).pool(2)
+    assert [len(pool.best(np.array(scores), 2)) for scores in ([9.0, 0.0], [0.0, 9.0])] == [nodes, nodes]
 
 
 def test_clauses_follow_the_scorers_rule():

@@ -72,5 +72,5 @@ def test_four_bit_weights_train_and_their_checkpoint_decodes_on_them(cli, refuse
     assert cli(*four_bit).code == 0
     assert all(weights.any() for name, weights in load_file(tmp_path / "last" / WEIGHTS).items() if "lora_B" in name)
     assert json.loads((tmp_path / "last/dtels.json").read_text("utf-8"))["four_bit"]
-    assert torch.uint8 in {weights.dtype for weights in load_decoder(tmp_path / "last").engine.model.parameters()}
+    assert torch.uint8 in {weights.dtype for weights in load_decoder(tmp_path / "last").lm.engine.model.parameters()}
     assert cli("summarize", sample / "test", "--checkpoint", tmp_path / "last").code == 0

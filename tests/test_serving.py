@@ -1,7 +1,6 @@
 """The decoder against servers: a real llama.cpp, a real `transformers serve`, and one that answers in vLLM's form."""
 
 import json
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -18,11 +17,9 @@ from dtels.model.checkpoint import load_decoder
 from dtels.model.export import load_served_decoder
 from dtels.model.method import run_method
 
-from .llama_cpp import write_gguf
-from .processes import free_port, serving
+from .llama_cpp import llama_server, needs_llama_cpp
+from .processes import free_port
 from .tiny import SMALL_MODEL, read_rows
-
-needs_llama_cpp = pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama.cpp's llama-server")
 
 
 @pytest.fixture(scope="module")
@@ -37,15 +34,11 @@ def local(run_folder):
     return load_decoder(run_folder / "last", dtype=torch.float32)
 
 
-def llama_server(model, folder, port=None):
-    exact = ("--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off")
-    gguf = write_gguf(model, folder / "model.gguf")
-    return serving("llama-server", "--model", gguf, "--threads", "1", "--log-disable", *exact, port=port)
-
-
 def assert_scores_agree(served, local, flood):
-    windows = local.prompter.date_windows(flood.title, local.prior.story(flood).pool(10).in_date_order().events)
-    theirs, ours = (np.concatenate(d.engine.score(windows, d.prompter.yes, d.prompter.no)) for d in (served, local))
+    windows = local.lm.prompter.date_windows(flood.title, local.prior.story(flood).pool(10).in_date_order().events)
+    theirs, ours = (
+        np.concatenate(d.lm.engine.score(windows, d.lm.prompter.yes, d.lm.prompter.no)) for d in (served, local)
+    )
     np.testing.assert_allclose(theirs, ours, atol=2e-3)
 
 
@@ -54,7 +47,7 @@ def test_an_export_is_the_adapted_model_and_not_the_base(export, local, tiny_mod
     merged, base = (
         transformers.AutoModelForCausalLM.from_pretrained(path)(ids).logits for path in (export, tiny_model)
     )
-    torch.testing.assert_close(merged, local.engine.model(ids).logits, atol=1e-4, rtol=0)
+    torch.testing.assert_close(merged, local.lm.engine.model(ids).logits, atol=1e-4, rtol=0)
     assert (merged - base).abs().max() > 0.01
 
 
@@ -63,8 +56,10 @@ def test_llama_cpp_gives_the_local_scores_words_and_timelines(cli, export, local
     with llama_server(export, tmp_path) as server:
         served = load_served_decoder(export, ChatSettings(url=server.url))
         assert_scores_agree(served, local, flood)
-        questions, template = [Question(local.prompter.template.turn("大桥"))], local.prompter.template
-        assert template.decode(*served.engine.write(questions, 1)) == template.decode(*local.engine.write(questions, 1))
+        questions, template = [Question(local.lm.prompter.template.turn("大桥"))], local.lm.prompter.template
+        assert template.decode(*served.lm.engine.write(questions, 1)) == template.decode(
+            *local.lm.engine.write(questions, 1)
+        )
         levels = (
             "--granularity=5",
             "--granularity=10",
@@ -118,7 +113,7 @@ def test_an_export_and_a_checkpoint_are_told_apart(refused, export, run_folder, 
 
 @pytest.mark.parametrize("after_bias", [False, True])
 def test_answers_in_vllms_form_with_log_probabilities_from_before_or_after_the_bias(export, local, flood, after_bias):
-    model, tokenizer = transformers.AutoModelForCausalLM.from_pretrained(export), local.prompter.template.tokenizer
+    model, tokenizer = transformers.AutoModelForCausalLM.from_pretrained(export), local.lm.prompter.template.tokenizer
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):

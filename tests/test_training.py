@@ -18,7 +18,7 @@ from dtels.data_modules.prompts import PromptFormat
 from dtels.data_modules.sample import sample_split
 from dtels.data_modules.splits import split
 from dtels.model.checkpoint import WEIGHTS, load_decoder
-from dtels.model.decoder import Decoding
+from dtels.model.decoding import Decoding
 from dtels.model.method import run_method
 from dtels.model.prior import shipped_prior
 from dtels.train.gpu_check import SHAPES, Shape, check_device
@@ -57,7 +57,7 @@ def test_a_checkpoint_is_an_adapter_without_pickles_that_plain_peft_loads(run_fo
     assert all("lora_" in name for name in load_file(run_folder / "last" / WEIGHTS))
     ids = torch.tensor([[3, 4, 5]])
     plain = peft.AutoPeftModelForCausalLM.from_pretrained(str(run_folder / "last"))
-    ours = load_decoder(run_folder / "last", dtype=torch.float32).engine.model
+    ours = load_decoder(run_folder / "last", dtype=torch.float32).lm.engine.model
     torch.testing.assert_close(plain(ids).logits, ours(ids).logits)
 
 
@@ -104,6 +104,31 @@ def test_a_batch_of_eight_equals_eight_accumulated_and_checkpointing_leaves_grad
     assert len(together) == 14
     assert all(gradient.any() for gradient in together.values())
     torch.testing.assert_close(together, gradients([[example] for example in eight]), atol=1e-5, rtol=1e-4)
+
+
+def test_our_adapter_and_attention_give_the_gradients_of_plain_peft(module, examples, tiny_model):
+    weights = peft.get_peft_model_state_dict(module.lm)
+    trained = {name: tensor + 0.05 for name, tensor in weights.items()}
+    ours = TimelineModule(str(tiny_model), dropout=0.0)
+    ours.load(torch.float32, PromptFormat(), Decoding(), Optimization())
+    config = peft.LoraConfig(r=16, lora_alpha=32, target_modules="all-linear")
+    plain = TimelineModule(str(tiny_model))
+    plain.lm = peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(tiny_model), config)
+    plain.prompter, longest = ours.prompter, max(examples, key=lambda example: len(example.ids))
+    for one in (ours, plain):
+        peft.set_peft_model_state_dict(one.lm, trained)
+        sum(one.losses(collate([longest]))).backward()
+    gradients = [{name: p.grad for name, p in one.named_parameters() if p.requires_grad} for one in (ours, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
+
+
+def test_a_line_whose_reference_its_sources_do_not_support_is_learned_as_it_stands(module, flood):
+    reworded = tuple(replace(node, summary=node.summary + "了") for node in flood.references["5"])
+    topic = replace(flood, references={"5": reworded})
+    made = ExampleMaker(topic, story := shipped_prior().story(topic), module.prompter, Mix(), 100, seed=0)
+    lines = {module.prompter.template.decode(e.ids[-e.answer_tokens :]) for e in made if e.step == "write"}
+    assert lines
+    assert lines <= {event.text for event in story.pool(5).events}
 
 
 def test_short_epochs_see_every_example_before_any_twice():

@@ -94,12 +94,10 @@ class Ablation:
         if arm.method != "lora":
             return load_method(arm.method, run / "best", ChatSettings())
         decoder = _remembering_decoder(run / "best")
-        settings_now = replace(decoder.settings, **arm.decoding)
-        assert isinstance(decoder.engine, _Remembering)
-        engine = replace(decoder.engine, adapter=arm.adapter)
-        return replace(
-            decoder, engine=engine, settings=settings_now, alpha=1.0 if settings_now.prior == "off" else decoder.alpha
-        )
+        decoding = replace(decoder.settings, **arm.decoding)
+        assert isinstance(decoder.lm.engine, _Remembering)
+        lm = replace(decoder.lm, engine=replace(decoder.lm.engine, adapter=arm.adapter))
+        return Decoder(lm, decoder.prior, 1.0 if decoding.prior == "off" else decoder.alpha, decoding)
 
 
 @dataclass
@@ -129,5 +127,6 @@ class _Remembering:
 @lru_cache(maxsize=1)
 def _remembering_decoder(checkpoint: Path) -> Decoder:
     decoder = load_decoder(checkpoint)
-    assert isinstance(decoder.engine, LocalEngine)
-    return replace(decoder, engine=_Remembering(decoder.engine))
+    assert isinstance(decoder.lm.engine, LocalEngine)
+    decoder.lm.engine = _Remembering(decoder.lm.engine)
+    return decoder

@@ -14,7 +14,7 @@ from ..data_modules.batches import collate
 from ..data_modules.examples import Example
 from ..data_modules.prompts import PromptFormat
 from ..data_modules.sample import sample_split
-from ..model.decoder import Decoding
+from ..model.decoding import Decoding
 from ..model.method import run_method
 from ..model.pretrained import fast_dtype
 from ..model.prior import shipped_prior

@@ -9,7 +9,7 @@ import yaml
 from ..data_modules.errors import InputError
 from ..data_modules.files import expect, located, read_text
 from ..data_modules.granularity import Granularity
-from ..model.decoder import Decoding
+from ..model.decoding import Decoding
 
 METHODS = ("lora", "evidence", "random", "datewise", "clustering")
 

@@ -15,10 +15,12 @@ from ..data_modules.errors import InputError
 from ..data_modules.prompts import Prompter, PromptFormat
 from ..model.adapter import with_adapter
 from ..model.attention import can_pack
-from ..model.decoder import Decoder, Decoding
+from ..model.decoder import Decoder
+from ..model.decoding import Decoding
 from ..model.engine import LocalEngine, logits_at
 from ..model.pretrained import context_length, load_lm, load_tokenizer, portable_name
 from ..model.prior import Prior
+from ..model.reader import Reader
 from .settings import Optimization
 
 
@@ -82,9 +84,8 @@ class TimelineModule(pl.LightningModule):
         return self.log_alpha.exp().item()
 
     def decoder(self, prior: Prior) -> Decoder:
-        return Decoder(
-            LocalEngine(self.lm, self.prompter.template.end), self.prompter, prior, self.alpha, self.decoding
-        )
+        engine = LocalEngine(self.lm, self.prompter.template.end)
+        return Decoder(Reader(engine, self.prompter), prior, self.alpha, self.decoding)
 
     def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         """Binary cross-entropy of the scores against each candidate's InfoScore, and cross-entropy of the answers."""

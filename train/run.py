@@ -22,7 +22,7 @@ from ..data_modules.prompts import PromptFormat
 from ..eval.entailment import load_entailment
 from ..eval.scorer import Scorer
 from ..model.chat import Chat, ChatSettings
-from ..model.decoder import Decoding
+from ..model.decoding import Decoding
 from ..model.pretrained import has_fast_bf16
 from .capacity import FOUR_BIT_BYTES, check_capacity
 from .module import TimelineModule

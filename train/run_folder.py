@@ -12,7 +12,7 @@ import torch
 import yaml
 
 from ..data_modules.errors import InputError
-from ..data_modules.files import read_text, replacing, write_text
+from ..data_modules.files import read_text, remove_drafts, replacing, write_text
 
 CONFIG, RESUME, FINISHED = "config.yaml", "resume.ckpt", "finished"
 WRITTEN = (FINISHED, RESUME, "best", "last", "logs", "wandb", "timelines", "metrics.csv", CONFIG)
@@ -31,6 +31,8 @@ def claimed(folder: Path, config: str, overwrite: bool) -> Iterator[None]:
         raise InputError(f"{folder}: another run is writing here") from None
     try:
         _clear(folder) if overwrite else _check_resumable(folder, config)
+        for name in WRITTEN:
+            remove_drafts(folder / name)
         write_text(folder / CONFIG, config)
         yield
         (folder / FINISHED).touch()

@@ -58,7 +58,12 @@ def _parser() -> Parser:
     parser = Parser("dtels ablate", __doc__)
     parser.allow_abbrev = False
     add = parser.add_argument
-    add("--config", required=True, metavar="NAME|FILE", help="conditioning, mismatch, decoder, sweep or a YAML file")
+    add(
+        "--config",
+        required=True,
+        metavar="NAME|FILE",
+        help="conditioning, mismatch, decoder, sweep, no-prior or a file",
+    )
     add("--data", default=SAMPLE, metavar="DIR", help="as for train (the bundled sample)")
     add("--output", type=Path, default=Path("runs/ablations"), metavar="DIR", help="(%(default)s)")
     add(

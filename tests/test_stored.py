@@ -1,0 +1,44 @@
+"""Files that released versions wrote. Every later version must open them; they are never written anew."""
+
+import json
+from pathlib import Path
+
+import pytest
+import torch
+
+from dtels.data_modules.granularity import Granularity
+from dtels.data_modules.schema import Event
+from dtels.data_modules.timelines import read_predictions, timeline_row
+from dtels.model.checkpoint import load_decoder
+from dtels.model.manifest import Manifest
+from dtels.model.method import run_method
+
+from .tiny import day, read_rows, write_rows
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_a_checkpoint_of_format_1_scores_as_it_did(flood):
+    decoder = load_decoder(STORED / "checkpoint-1", str(STORED / "base"), torch.float32)
+    events = [Event(day(1), "大桥开工", (), ""), Event(day(2), "大桥通车", (), "")]
+    margins = decoder.lm.margins(decoder.lm.prompter.merge_windows("大桥", Granularity("5", 5), events))
+    assert [decoder.alpha, *margins] == pytest.approx([0.19862, 1.07821, 1.02208], abs=1e-4)
+    assert decoder.prior.story(flood).fine_count == 15
+    assert len(run_method(decoder, "lora", flood, [5])[0].nodes) == 5
+
+
+def test_a_manifest_of_format_2_keeps_what_that_format_added():
+    manifest = Manifest.read(STORED / "manifest-2")
+    assert (manifest.four_bit, manifest.prompt.evidence) == (True, True)
+
+
+def test_predictions_of_format_1_open_whole_and_score_as_they_did(cli, sample, tmp_path):
+    path, report = STORED / "predictions-1.jsonl", tmp_path / "report.json"
+    assert list(map(timeline_row, read_predictions(path, ["flood"]))) == read_rows(path)
+    assert cli("evaluate", path, "--data", sample / "test", "--entailment=lexical", "--output", report).code == 0
+    assert json.loads(report.read_text("utf-8"))["N"]["info"] == pytest.approx(83.3, abs=0.1)
+
+
+def test_newer_predictions_are_refused_by_their_version(refused, sample, tmp_path):
+    newer = write_rows(tmp_path / "newer.jsonl", [read_rows(STORED / "predictions-1.jsonl")[0] | {"format_version": 2}])
+    assert "format version 2" in refused("evaluate", newer, "--data", sample / "test", "--entailment=lexical")
