@@ -51,7 +51,7 @@ def workspace(sample, run_folder, tmp_path, monkeypatch):
     write_rows(Path("datewise.jsonl"), [row | {"seconds": 1} for row in predictions])
     topics = sample_split("train")[:2]
     articles = [[t.title, a.date, a.title, a.text] for t in topics for a in t.articles]
-    nodes = [[t.title, node.date, node.summary] for t in topics for node in t.references["5"]]
+    nodes = [[t.title, node.date, node.summary] for t in topics for node in t.references["N"][:6]]
     Path("corpus").mkdir()
     Path("corpus/articles.xlsx").write_bytes(workbook([["topic", "date", "title", "text"], *articles]))
     Path("corpus/timelines.xlsx").write_bytes(workbook([["topic", "date", "summary"], *nodes]))
@@ -72,7 +72,8 @@ def add_published_data(real_data):
 @needs_llama_cpp
 @pytest.mark.usefixtures("workspace")
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
-def test_commands(cli, page, tiny_model, tiny_nli, request):
+def test_commands(cli, page, tiny_model, tiny_nli, request, monkeypatch):
+    monkeypatch.setattr("dtels.app.speed.summarizing.LARGE_INPUTS", [100])
     training = [f"--model.name={tiny_model}", "--data.epoch_examples=4", "--trainer.max_epochs=1"]
     training += ["--validation.entailment=lexical", "--decoding.max_candidates=12", "--run.overwrite=true"]
     nli = [f"--nli-model={tiny_nli}"]

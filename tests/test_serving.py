@@ -56,10 +56,12 @@ def test_llama_cpp_gives_the_local_scores_words_and_timelines(cli, export, local
     with llama_server(export, tmp_path) as server:
         served = load_served_decoder(export, ChatSettings(url=server.url))
         assert_scores_agree(served, local, flood)
-        questions, template = [Question(local.lm.prompter.template.turn("大桥"))], local.lm.prompter.template
-        assert template.decode(*served.lm.engine.write(questions, 1)) == template.decode(
-            *local.lm.engine.write(questions, 1)
-        )
+        template = local.lm.prompter.template
+        questions = [Question(template.turn(article.title)) for article in flood.articles]
+        theirs, ours = ([template.decode(ids) for ids in d.lm.engine.write(questions, 1)] for d in (served, local))
+        whole = [index for index, answer in enumerate(ours) if answer and "\ufffd" not in answer]
+        assert whole
+        assert [theirs[index] for index in whole] == [ours[index] for index in whole]
         levels = (
             "--granularity=5",
             "--granularity=10",

@@ -85,6 +85,7 @@ class Ablation:
             _remembering_decoder.cache_clear()  # Training needs the memory.
             settings = [
                 *(f"--config={path}" for path in self.base),
+                "--trainer.devices=1",  # For more, Lightning would start the whole grid again in each process.
                 *self.overrides,
                 f"--config={json.dumps(arm.train)}",
             ]

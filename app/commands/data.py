@@ -2,13 +2,11 @@
 
 import argparse
 import json
-import logging
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules import checks, entities, own_corpus
+from ...data_modules import checks, entities
 from ...data_modules.benchmark import write_benchmark
 from ...data_modules.errors import InputError
 from ...data_modules.files import replacing, write_text
@@ -16,27 +14,18 @@ from ...data_modules.layouts import read_corpus, read_topics, split_folders
 from ...data_modules.sample import sample_split
 from ...data_modules.splits import published_split, split
 from ...eval.entailment import EntailmentKind, load_entailment
-from ...eval.entity_rouge import ARTICLES, paper_baselines, score_pickers
 from ...eval.probes import damage_table, entailment_table
 from ...eval.scorer import Scorer
-from ...model.annotate import annotate, groups_of
-from ...model.chat import Chat
 from ...model.prior import PRIOR_FILE
 from .. import tables
-from ..api import Summarizer
-from ..formats import spreadsheet
+from . import data_annotate, data_entities
 from .options import (
     Parser,
-    add_llm_options,
     add_nli_options,
     add_table_options,
-    llm_settings,
     new_folder,
-    positive,
     table_options,
 )
-
-log = logging.getLogger(__name__)
 
 
 def main(arguments: list[str]) -> str:
@@ -56,21 +45,10 @@ def main(arguments: list[str]) -> str:
     sub.add_argument("--seed", type=int, default=0)
     sub.add_argument("--published-only", action="store_true", help="only the topics behind our figures")
     add_table_options(sub)
-    sub = job("annotate", _annotate, "a folder with the tables articles and timelines; it gets coarse.csv")
-    sub.add_argument("--model", required=True, metavar="NAME", help="the LLM that votes")
-    sub.add_argument(
-        "--size", type=positive, action="append", metavar="K", help="nodes of a level; repeatable (10 and 5)"
+    data_annotate.add_options(
+        job("annotate", data_annotate.run, "a folder with the tables articles and timelines; it gets coarse.csv")
     )
-    add_table_options(sub)
-    add_llm_options(sub)
-    sub = job("entities", _entities, "a folder with crowd.csv and google.csv")
-    sub.add_argument(
-        "--texts", type=Path, metavar="FILE", help="a table with url, title and text (the folder's texts.*)"
-    )
-    sub.add_argument(
-        "--confidence", type=float, default=0, metavar="C", help="the least that a gold label has, 0 to 1 (0)"
-    )
-    sub.add_argument("--checkpoint", metavar="DIR", help="our selection comes from this, and not from evidence")
+    data_entities.add_options(job("entities", data_entities.run, "a folder with crowd.csv and google.csv"))
     job("fit", _fit, "a folder of topics with references").add_argument(
         "--output", type=Path, required=True, metavar="DIR"
     )
@@ -114,64 +92,6 @@ def _split(options: argparse.Namespace) -> str:
         for name, members in splits.items():
             write_benchmark(draft / name, members)
     return "\n".join(f"{output / name}: {len(members)} topics" for name, members in splits.items())
-
-
-def _annotate(options: argparse.Namespace) -> str:
-    """Derive coarse references from fine ones by the votes of three LLM roles."""
-    if not options.path.is_dir() or not own_corpus.table_in(options.path, own_corpus.TIMELINES):
-        raise InputError(f"{options.path}: expected a folder with tables called articles and timelines")
-    if existing := own_corpus.table_in(options.path, own_corpus.COARSE):
-        raise InputError(f"{existing}: may hold corrections, so it is not replaced; move it away first")
-    topics, chat = read_topics(options.path, options=table_options(options)), Chat(llm_settings(options, options.model))
-    rows, agreement = [], {}
-    for size in dict.fromkeys(options.size or (10, 5)):
-        tally = Counter(dict.fromkeys(("topics", "full", "partial", "none", "unusable"), 0))
-        for topic in (topic for topic in topics if str(size) not in topic.references):
-            if len(groups_of(topic)) <= size:
-                log.warning("%s: no level %d, as its fine timeline has no more days than that", topic.title, size)
-                continue
-            annotation = annotate(chat, topic, size)
-            if len(annotation.nodes) < size:
-                log.warning(
-                    "%s: the votes fill %d of %d places; add the rest", topic.title, len(annotation.nodes), size
-                )
-            tally.update(annotation.agreement, topics=1)
-            label = f"model-labelled ({chat.name})"
-            rows += [[topic.id, size, node.date, node.summary, votes, label] for node, votes in annotation.nodes]
-        agreement[str(size)] = dict(tally)
-    if not rows:
-        raise InputError(f"{options.path}: no coarse reference came of it; try a stronger --model or a smaller --size")
-    output = options.path / f"{own_corpus.COARSE}.csv"
-    write_text(output, spreadsheet(["topic", "level", "date", "summary", "votes", "origin"], rows))
-    return (
-        f"{tables.records('Level', agreement)}\n\n"
-        "Full, partial and none count the days that got three votes, two and one."
-        f"\n{output} is model-labelled. Correct it before you train on it."
-    )
-
-
-def _entities(options: argparse.Namespace) -> str:
-    """Print the statistics of the entity timelines, and with their texts score R, RL, OL and our selection."""
-    if not 0 <= options.confidence <= 1:
-        raise InputError(f"--confidence {options.confidence}: must lie from 0 to 1")
-    data = entities.read_entities(options.path, options.texts)
-    for problem in data.problems:
-        log.warning("%s", problem)
-    statistics = tables.table(["", "Count"], data.statistics(options.confidence).items())
-    if not data.texts:
-        return statistics
-    summarizer = Summarizer(options.checkpoint)
-
-    def ours(entity: str) -> list[str]:
-        """An article for each node: the first of its sources that is not taken yet."""
-        [timeline], picked = summarizer.timelines(data.topic(entity, []), [ARTICLES]), list[str]()
-        for node in timeline.nodes:
-            picked += [c.article.url for c in timeline.citations(node) if c.article.url not in picked][:1]
-        return picked
-
-    scores = score_pickers(data, paper_baselines(data) | {summarizer.name: ours}, options.confidence)
-    caveat = "The paper's ROUGE figures are not reproduced: the data has links only, and these texts are yours."
-    return "\n\n".join([statistics, tables.records("System", scores), caveat])
 
 
 def _fit(options: argparse.Namespace) -> str:

@@ -16,9 +16,9 @@ Cases = list[tuple[Topic, Timeline]]
 
 
 def nli(topics: Sequence[Topic], model: str) -> Rows:
-    """`evidence`'s timelines for the topic with the shortest references, and for the one a quarter of the way up."""
+    """`evidence`'s timelines for the topic with the shortest references, and for the middle one."""
     by_length, rows = sorted(topics, key=lambda topic: (sum(map(len, topic.references.values())), topic.title)), {}
-    for topic in (by_length[0], by_length[len(topics) // 4]):
+    for topic in (by_length[0], by_length[len(topics) // 2]):
         cases: Cases = [(topic, timeline) for timeline in Summarizer().timelines(topic, list(topic.references))]
         peer, (every, expected) = time_call(_score, cases, model, True)
         ours, (pairs, scores) = time_call(_score, cases, model, False)
