@@ -3,13 +3,11 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal
 
+from .cues import Grain, grain_of
 from .errors import InputError
 from .schema import FINE, Topic
 from .text import one_line, plain
-
-Grain = Literal["coarse", "medium", "fine"]
 
 MAX_COUNT = 1000
 GRAIN_COUNTS: dict[Grain, int] = {"coarse": 5, "medium": 10}
@@ -39,20 +37,6 @@ PHRASINGS: dict[Grain, tuple[str, ...]] = {
 }
 """What training says for each grain. The first is the plain name."""
 
-_CUES: dict[Grain, str] = {
-    "medium": r"中等|适中|适度|适当|折中|一般|普通|不[长多粗]不[短少细]|太.{1,2}也(?:别|不要?)太"
-    r"|medium|moderate|mid\b|middl"
-    r"|normal|average|balanced|neither",
-    "coarse": r"粗|简|概|大致|大体|梗概|要点|重点|关键|主[要线干]|最重要|核心"
-    r"|精[炼练要华]|短|少|扼要|提纲|几[件条个句]|大事|里程碑"
-    r"|coarse|brief|short|concise|overview|outline|high.level|big.picture|\bkey\b|\bmain\b|major|highlight|gist|rough"
-    r"|milestone|essential|\bfew|minimal|quick|nutshell|summary|\bless\b|top.level|terse",
-    "fine": r"细|详|完整|全面|全部|所有|每[个一天件条]|逐[日天条一]"
-    r"|不漏|遗漏|充分|长|多|深入|来龙去脉|全过程"
-    r"|fine|detail|\bfull|complete|comprehensive|exhaustive|thorough|every|\ball\b|granular|in.depth|long|day.by.day"
-    r"|blow.by.blow|step.by.step|\bmore\b",
-}
-_NEGATION = re.compile(r"(?:不[要用必需]?|别|无需|省略|略去|\bnot?\b|n't|without|skip|\bless\b)[^，,;；]{0,12}$")
 _NUMERAL = "[两二三四五六七八九十]{1,3}"
 _COUNT_IN_WORDS = re.compile(
     rf"(\d+|{_NUMERAL})\s*(?:个|条|件|项|nodes?|events?|lines?|items?|points?|entries)|top\s*(\d+)"
@@ -88,15 +72,7 @@ class Granularity:
         """The nearest of the three grains, or None for words that name none of them."""
         if self.count is not None:
             return "coarse" if self.count <= 7 else "medium" if self.count < SHORTEST_FINE else "fine"
-        words = self.words.lower()
-        if re.search(_CUES["medium"], words):
-            return "medium"
-        leaning = sum(
-            -sign if _NEGATION.search(words[: cue.start()]) else sign
-            for pattern, sign in ((_CUES["coarse"], -1), (_CUES["fine"], 1))
-            for cue in re.finditer(pattern, words)
-        )
-        return None if leaning == 0 else "fine" if leaning > 0 else "coarse"
+        return grain_of(self.words)
 
     def count_by_rule(self, fine_count: int) -> int:
         """The node count, for methods that have no LM to read words."""

@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from .granularity import GRAIN_COUNTS, Grain
+from .cues import Grain
+from .granularity import GRAIN_COUNTS
 from .schema import FINE, Article, Node, Topic
 from .text import clauses
 

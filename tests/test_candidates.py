@@ -83,10 +83,10 @@ def test_no_line_is_a_fragment_or_a_caption(title, lines):
         ("青屿大桥否认完成主塔封顶", 20, 2),
     ],
 )
-def test_an_event_that_is_retold_weeks_later_stands_once(later, days, nodes):
+def test_a_retelling_of_a_chosen_event_stands_only_if_it_adds_a_fact_or_comes_months_later(later, days, nodes):
     articles = (Article(day(1), "青屿大桥完成主塔封顶", "", "a"), Article(day(1 + days), later, "", "b"))
     pool = shipped_prior().story(Topic("1", "青屿大桥", articles)).pool(2)
-    assert [len(pool.best(np.array(scores), 2)) for scores in ([9.0, 0.0], [0.0, 9.0])] == [nodes, nodes]
+    assert len(pool.best(np.array([9.0, 0.0]), 2)) == nodes
 
 
 def test_clauses_follow_the_scorers_rule():
@@ -154,6 +154,16 @@ def test_a_written_line_must_follow_its_sources(line, stands):
         ("N", 33),
         ("不要太详细", 5),
         ("less detail", 5),
+        ("a thorough chronology", 33),
+        ("别啰嗦", 5),
+        ("细枝末节就不要了", 5),
+        ("颗粒度小一些", 33),
+        ("low granularity", 5),
+        ("broad strokes are fine", 5),
+        ("特别详细", 33),
+        ("一个都别落下", 33),
+        ("don't skip the small stuff", 33),
+        ("skip the small stuff", 5),
     ]
     + [(words, count) for grain, count in (("coarse", 5), ("medium", 10), ("fine", 33)) for words in PHRASINGS[grain]],
 )
