@@ -8,6 +8,7 @@ import numpy as np
 from ..data_modules.granularity import Granularity
 from ..data_modules.schema import Topic
 from ..data_modules.story import Pool, Story
+from ..data_modules.vectors import Floats
 from .decoding import Decoding
 from .method import Draft
 from .prior import Prior
@@ -28,34 +29,38 @@ class Decoder:
 
     def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
         story = self.prior.story(topic, self.settings.prior)
-        ranked, kept = self.date(story)
+        opinion, kept = self.date(story)
         chosen = []
         for asked in granularities:
-            count = self.lm.count(story, asked, self.settings.enforce_count) if ranked else 1
+            count = self.lm.count(story, asked, self.settings.enforce_count) if len(opinion) else 1
+            pool = story.pool(count)
             # The date step's rejects fill a shortfall, and leave the merge step a choice.
-            pool = story.pool(count).take(ranked).first_distinct(max(kept, count * 3 // 2))
+            pool = pool.take(pool.best(pool.prior + opinion, max(kept, count * 3 // 2)))
             stated = self.settings.as_stated(asked, story.fine_count)
             chosen.append((stated, self.merge(story, stated, pool, count).events))
         if self.settings.write:
             return self.lm.write(story.title, chosen)
         return [Draft(tuple(event.node() for event in events)) for _, events in chosen]
 
-    def date(self, story: Story) -> tuple[list[int], int]:
-        """Judge each day's candidates, once for all granularities. Returns them best first, and how many to keep."""
+    def date(self, story: Story) -> tuple[Floats, int]:
+        """Judge each day's candidates, once for all granularities: what to add to each prior, and how many to keep."""
         pool = story.pool(story.fine_count)
         shortlist = pool.by_date(pool.best(pool.prior, self.settings.max_candidates))
         read = pool.take(shortlist)
-        scores = read.prior + self.alpha * self.lm.margins(self.lm.prompter.date_windows(story.title, read.events))
-        ranked = [shortlist[index] for index in read.best(scores, len(read))]
-        unread = np.argsort(-pool.prior, kind="stable").tolist()
-        return list(dict.fromkeys(ranked + unread)), int((scores > DATE_THRESHOLD).sum())
+        said = self.alpha * self.lm.margins(self.lm.prompter.date_windows(story.title, read.events))
+        opinion = np.full(len(pool), said.mean() if shortlist else 0)  # An unread candidate neither gains nor loses.
+        opinion[shortlist] = said
+        return opinion, int((read.prior + said > DATE_THRESHOLD).sum())
 
     def merge(self, story: Story, granularity: Granularity, pool: Pool, count: int) -> Pool:
         """Score windows of adjacent dates and keep the better half of them all, until `count` are left."""
         while True:
             pool = pool.in_date_order()
             windows = self.lm.prompter.merge_windows(story.title, granularity, pool.events)
-            keep = max(count, len(pool) // 2) if self.settings.hierarchical else count
-            pool = pool.take(pool.best(pool.prior + self.alpha * self.lm.margins(windows), keep))
+            scores = pool.prior + self.alpha * self.lm.margins(windows)
+            best = pool.best(scores, max(count, len(pool) // 2) if self.settings.hierarchical else count)
+            # In another order, an event that passed as distinct can count as a repeat. It must not cost a node.
+            rest = [row for row in np.argsort(-scores).tolist() if row not in best]
+            pool = pool.take(best + rest[: max(0, count - len(best))])
             if len(pool) <= count:
                 return pool.in_date_order()

@@ -69,6 +69,20 @@ def test_gold_dates_are_kept_to_and_labelled(methods, flood, name):
     assert {node.date for node in timeline.nodes} <= {node.date for node in flood.references["5"]}
 
 
+def test_a_model_without_an_opinion_chooses_as_evidence_does(methods, decoder, flood):
+    silent = replace(decoder, alpha=0.0, settings=replace(decoder.settings, max_candidates=3))
+    ours, theirs = (run_method(method, "", flood, [3, 5]) for method in (silent, methods["evidence"]))
+    assert [timeline.nodes for timeline in ours] == [timeline.nodes for timeline in theirs]
+
+
+def test_a_merge_that_turns_the_order_round_still_gives_the_count(decoder):
+    lines = {1: "青屿大桥完成主塔封顶", 21: "青屿大桥完成第2座主塔封顶"}
+    story = decoder.prior.story(Topic("1", "青屿大桥", tuple(Article(day(n), lines[n], "", str(n)) for n in lines)))
+    pool = replace(story.pool(2).in_date_order(), prior=np.array([0.0, 99.0]))
+    assert len(pool.best(pool.prior, 2)) == 1
+    assert len(decoder.merge(story, Granularity("2", 2), pool, 2)) == 2
+
+
 def test_a_method_sees_the_length_of_the_reference_and_nothing_else_of_it(flood):
     seen = []
     run_method(lambda topic, asked: seen.append((topic, asked)) or [Draft(())], "spy", flood, ["N"])

@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> str:
         for name in others
         for label, level in compare(reports[name], reports[first]).items()
     }
-    title = f"{grid.name}: {len(topics)} topics, {options.seeds} seeds, {scorer.entails.name} entailment"
+    title = f"{grid.name}: {len(topics)} topics, {options.seeds} seed(s), {scorer.entails.name} entailment"
     text = "\n\n".join(
         [
             f"## {title}",
