@@ -36,7 +36,7 @@ def records(corner: str, rows: Mapping[str, Mapping[str, Any]], names: Iterable[
     """A row for each record, and a column for each of the names that any record has."""
     present = dict.fromkeys(name for row in rows.values() for name in row)
     shown = [name for name in names or present if name in present]
-    header = [corner, *(NAMES.get(name, name.capitalize()) for name in shown)]
+    header = [corner, *(NAMES.get(name, name[:1].upper() + name[1:]) for name in shown)]
     return table(header, ([label, *(row.get(name) for name in shown)] for label, row in rows.items()))
 
 
