@@ -12,6 +12,7 @@ from .processes import serving
 
 _CACHE = tempfile.TemporaryDirectory()
 os.environ |= {name: f"{_CACHE.name}/{name}" for name in ("DTELS_CACHE", "HF_DATASETS_CACHE", "HF_METRICS_CACHE")}
+os.environ["OMP_NUM_THREADS"] = "1"  # As under a launcher, so that sums round alike in every process.
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -131,7 +131,7 @@ def test_the_page_works_offline_and_by_keyboard(visit, timelines):
     page.keyboard.press("Enter")
     first = timelines[1].nodes[0]
     assert page.locator("blockquote:visible").all_inner_texts() == [c.passage for c in timelines[1].citations(first)]
-    assert first.summary in page.locator("blockquote:visible").first.inner_text()
+    assert page.locator("blockquote:visible").first.inner_text() == "7月8日，澜溪县发布暴雨红色预警。"
 
 
 def test_the_axis_shows_the_volume_of_coverage(visit, timelines):
