@@ -24,6 +24,8 @@ RETOLD_DAYS, RETOLD_OVERLAP, RETOLD_SHARE = 60, 0.85, 0.55
 _FACT = re.compile(r"\d+(?:\.\d+)?|[一二三四五六七八九十再又不未无否]|取消|\b(?:not?|again)\b")
 COSINE_COST, OVERLAP_COST, CROWDING_COST = 2.5, 1.2, 2.0
 """What a line loses, in log-odds, for resembling one that is already chosen, and for standing next to it in time."""
+IN_TURN = 100.0
+"""Scores this far apart are chosen in their order, whatever they lose."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Pool:
 
     def first_distinct(self, count: int) -> "Pool":
         """The first `count` events that do not repeat an earlier one."""
-        return self.take(self.best(-100.0 * np.arange(len(self)), count))
+        return self.take(self.best(-IN_TURN * np.arange(len(self)), count))
 
     def best(self, scores: Floats, count: int) -> list[int]:
         """Choose up to `count` events as a set, best first: each choice discounts its likes and removes its repeats."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data_modules.granularity import Granularity
 from ..data_modules.schema import Topic
-from ..data_modules.story import Pool, Story
+from ..data_modules.story import IN_TURN, Pool, Story
 from ..data_modules.vectors import Floats
 from .decoding import Decoding
 from .method import Draft
@@ -48,7 +48,9 @@ class Decoder:
         shortlist = pool.by_date(pool.best(pool.prior, self.settings.max_candidates))
         read = pool.take(shortlist)
         said = self.alpha * self.lm.margins(self.lm.prompter.date_windows(story.title, read.events))
-        opinion = np.full(len(pool), said.mean() if shortlist else 0)  # An unread candidate neither gains nor loses.
+        # An unread candidate stands by its prior. With the prior off it has nothing to stand by, and comes last.
+        is_weighed = shortlist and self.settings.prior != "off"
+        opinion = np.full(len(pool), said.mean()) if is_weighed else -IN_TURN * np.arange(1, len(pool) + 1)
         opinion[shortlist] = said
         return opinion, int((read.prior + said > DATE_THRESHOLD).sum())
 

@@ -75,6 +75,13 @@ def test_a_model_without_an_opinion_chooses_as_evidence_does(methods, decoder, f
     assert [timeline.nodes for timeline in ours] == [timeline.nodes for timeline in theirs]
 
 
+def test_with_the_prior_off_no_unread_candidate_displaces_a_read_one(decoder, flood):
+    narrow = replace(decoder, settings=replace(decoder.settings, prior="off", max_candidates=8))
+    opinion, _ = narrow.date(story := decoder.prior.story(flood, "off"))
+    pool = story.pool(5)
+    assert set(np.argsort(-opinion)[:8].tolist()) == set(pool.best(pool.prior, 8))
+
+
 def test_a_merge_that_turns_the_order_round_still_gives_the_count(decoder):
     lines = {1: "青屿大桥完成主塔封顶", 21: "青屿大桥完成第2座主塔封顶"}
     story = decoder.prior.story(Topic("1", "青屿大桥", tuple(Article(day(n), lines[n], "", str(n)) for n in lines)))

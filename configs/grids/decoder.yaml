@@ -5,7 +5,6 @@ arms:
   no write step: {decoding: {write: false}}
   no prior: {decoding: {prior: "off"}}
   no adapter: {adapter: false}
-  no prior, no adapter: {decoding: {prior: "off"}, adapter: false}
   gold dates: {gold_dates: true}
   evidence: {method: evidence}
   random: {method: random}
