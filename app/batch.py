@@ -77,7 +77,7 @@ class Batch:
         if entry and entry.exists():
             return read_jsonl(entry, parse_timeline)
         try:
-            rows = [timeline_row(timeline) for timeline in self.summarizer.timelines(topic, asked, self.gold_dates)]
+            made = [cited.without_articles() for cited in self.summarizer.timelines(topic, asked, self.gold_dates)]
         except (ServerError, OSError):
             raise
         except Exception as error:  # Such as a topic that outgrows the GPU.
@@ -87,8 +87,8 @@ class Batch:
             log.warning("%s", failure := one_line(f"topic {topic.id} ({topic.title}) failed: {cause}")[:400])
             return failure
         if entry:
-            write_text(entry, jsonl(rows))
-        return [parse_timeline(row) for row in rows]
+            write_text(entry, jsonl(map(timeline_row, made)))
+        return made
 
 
 def raise_for(failures: Sequence[str], done: int, result: str = "") -> None:

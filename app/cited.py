@@ -1,6 +1,6 @@
 """A timeline that knows its articles, and so can cite them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
@@ -38,6 +38,9 @@ class CitedTimeline(Timeline):
 
     def citations(self, node: Node) -> list[Citation]:
         return [Citation(article := self._articles[id], _passage(article, node.summary)) for id in node.sources]
+
+    def without_articles(self) -> Timeline:
+        return Timeline(**{part.name: getattr(self, part.name) for part in fields(Timeline)})
 
     @cached_property
     def _articles(self) -> dict[str, Article]:

@@ -10,15 +10,13 @@ import safetensors
 import torch
 from safetensors.torch import load_file
 
-from ..data_modules.chat_template import ChatTemplate
 from ..data_modules.errors import InputError
 from ..data_modules.files import located, read_text, replacing
-from ..data_modules.prompts import Prompter
 from .adapter import with_adapter
 from .decoder import Decoder
 from .engine import LocalEngine
 from .manifest import Manifest
-from .pretrained import context_length, fast_dtype, inference_device, load_lm, load_tokenizer
+from .pretrained import fast_dtype, inference_device, load_lm, load_prompter
 from .prior import PRIOR_FILE, Prior
 from .reader import Reader
 
@@ -61,6 +59,6 @@ def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype
     manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
     name, device = base_model or manifest.base_model, inference_device()
     model = load_adapter(folder, load_lm(name, dtype or fast_dtype(device), device, manifest.four_bit))
-    template = ChatTemplate(load_tokenizer(name))
-    prompter = Prompter(template, manifest.prompt, context_length(model.config))
-    return Decoder(Reader(LocalEngine(model, template.end), prompter), prior, manifest.alpha, manifest.decoding)
+    prompter = load_prompter(name, manifest.prompt)
+    lm = Reader(LocalEngine(model, prompter.template.end), prompter)
+    return Decoder(lm, prior, manifest.alpha, manifest.decoding)

@@ -6,20 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
 
-from ..data_modules.chat_template import ChatTemplate
 from ..data_modules.errors import InputError, ServerError
 from ..data_modules.files import located, read_text, replacing, write_json
 from ..data_modules.granularity import Granularity
-from ..data_modules.prompts import Prompter, Window
+from ..data_modules.prompts import Window
 from ..data_modules.sample import sample_split
 from .chat import ChatSettings
 from .checkpoint import load_adapter
 from .decoder import Decoder
 from .engine import LocalEngine
 from .manifest import Manifest
-from .pretrained import context_length, load, load_lm, load_tokenizer
+from .pretrained import load_lm, load_prompter
 from .prior import PRIOR_FILE, Prior
 from .reader import Reader
 from .server import Server
@@ -33,16 +31,15 @@ def export_merged(folder: Path, output: Path, base_model: str | None = None) -> 
     """The weights are float32: bfloat16 would round away part of the adapter's small changes."""
     manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
     name = base_model or manifest.base_model
-    model, template = load_adapter(folder, load_lm(name, torch.float32)), ChatTemplate(load_tokenizer(name))
-    prompter = Prompter(template, manifest.prompt, context_length(model.config))
-    lm, story = Reader(LocalEngine(model, template.end), prompter), prior.story(sample_split("test")[0])
+    model, prompter = load_adapter(folder, load_lm(name, torch.float32)), load_prompter(name, manifest.prompt)
+    lm, story = Reader(LocalEngine(model, prompter.template.end), prompter), prior.story(sample_split("test")[0])
     window = prompter.merge_windows(story.title, Granularity("5", 5), story.pool(5).in_date_order().events)[0]
     probe = {"window": window._asdict(), "adapted": lm.margins([window]).tolist()}
     with model.disable_adapter():
         probe["base"] = lm.margins([window]).tolist()
     with replacing(output) as draft:
         model.merge_and_unload().save_pretrained(draft)
-        template.tokenizer.save_pretrained(draft)
+        prompter.template.tokenizer.save_pretrained(draft)
         shutil.copyfile(folder / PRIOR_FILE, draft / PRIOR_FILE)
         manifest.write(draft)
         write_json(draft / PROBE, probe)
@@ -53,9 +50,8 @@ def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
     manifest = Manifest.read(export)
     if not (export / PROBE).exists():
         raise InputError(f"{export}: with --url, give as --checkpoint a new folder from `dtels export`, and serve that")
-    template = ChatTemplate(load_tokenizer(str(export)))
-    prompter = Prompter(template, manifest.prompt, context_length(load(transformers.AutoConfig, str(export))))
-    lm, text = Reader(ServerEngine(Server(settings), template), prompter), read_text(export / PROBE)
+    prompter = load_prompter(str(export), manifest.prompt)
+    lm, text = Reader(ServerEngine(Server(settings), prompter.template), prompter), read_text(export / PROBE)
     with located(str(export / PROBE)):
         probe = json.loads(text)
         window, adapted, base = Window(**probe["window"]), np.array(probe["adapted"]), np.array(probe["base"])

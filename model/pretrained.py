@@ -1,12 +1,14 @@
 """Loading pretrained models: safetensors only, and never code from the model's repository."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 import transformers
 
+from ..data_modules.chat_template import ChatTemplate
 from ..data_modules.errors import InputError, require_extra
+from ..data_modules.prompts import Prompter, PromptFormat
 
 
 def load(auto_class: Any, name: str, **options: Any) -> Any:
@@ -32,6 +34,11 @@ def load_tokenizer(name: str) -> Any:
     return load(transformers.AutoTokenizer, name)
 
 
+def load_prompter(name: str, format: PromptFormat) -> Prompter:
+    """Prompts in this model's tokens and within its context. Its weights are not read."""
+    return Prompter(ChatTemplate(load_tokenizer(name)), format, context_length(load(transformers.AutoConfig, name)))
+
+
 def context_length(config: Any) -> int:
     return getattr(config.get_text_config(), "max_position_embeddings", None) or 2048
 
@@ -54,6 +61,11 @@ def has_fast_bf16(device_type: str) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return device_type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def fast_precision(device_type: str) -> Literal["bf16-mixed", "32-true"]:
+    """Lightning's name for the precision to train in."""
+    return "bf16-mixed" if has_fast_bf16(device_type) else "32-true"
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

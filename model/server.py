@@ -22,6 +22,7 @@ class Server:
         self.client = openai.OpenAI(
             base_url=settings.url, api_key=self._key or "none", timeout=settings.timeout, max_retries=settings.retries
         )
+        self.client_without_retries = self.client.with_options(max_retries=0)
 
     @cached_property
     def model(self) -> str:

@@ -65,7 +65,7 @@ class ServerEngine:
         return next(iter(given.get("top_logprobs") or []), None) or {}
 
     def _complete(self, ids: list[int], retry: bool = True, **options: Any) -> Any:
-        client = self.server.client if retry else self.server.client.with_options(max_retries=0)
+        client = self.server.client if retry else self.server.client_without_retries
         response = client.completions.create(model=self.server.model, prompt=ids, temperature=0, **options)
         for choice in getattr(response, "choices", None) or []:
             return choice

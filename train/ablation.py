@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -59,15 +60,13 @@ class Ablation:
         }
 
     def _run_folder(self, arm: Arm, seed: int) -> Path:
-        return (
-            self.output
-            / "runs"
-            / f"{key_of([read_text(path) for path in self.base], self.overrides, arm.train)}-seed-{seed}"
-        )
+        key = key_of([read_text(path) for path in self.base], self.overrides, arm.train)
+        return self.output / "runs" / f"{key}-seed-{seed}"
 
     def _timelines(self, arm: Arm, seed: int) -> list[Timeline]:
         run = self._run_folder(arm, seed)
-        path = self.output / "timelines" / f"{key_of(run.name, arm, self.grid.granularities, self.topics)}.jsonl"
+        key = key_of(version("dtels"), run.name, arm, self.grid.granularities, self.topics)
+        path = self.output / "timelines" / f"{key}.jsonl"
         if not path.exists():
             method = self._method(arm, run, seed)
             timelines = (

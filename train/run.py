@@ -23,7 +23,7 @@ from ..eval.entailment import load_entailment
 from ..eval.scorer import Scorer
 from ..model.chat import Chat, ChatSettings
 from ..model.decoding import Decoding
-from ..model.pretrained import has_fast_bf16
+from ..model.pretrained import fast_precision
 from .capacity import FOUR_BIT_BYTES, check_capacity
 from .module import TimelineModule
 from .priors import Priors
@@ -109,7 +109,7 @@ class _Cli(LightningCLI):
     def instantiate_trainer(self, **options: Any) -> pl.Trainer:
         settings, trainer = self.config_init, self.config.trainer
         on_gpu = torch.cuda.is_available() and trainer.accelerator != "cpu"
-        precision = trainer.precision or ("bf16-mixed" if has_fast_bf16("cuda" if on_gpu else "cpu") else "32-true")
+        precision = trainer.precision or fast_precision("cuda" if on_gpu else "cpu")
         self.resolved = self.parser.dump(self.config)
         if trainer.enable_progress_bar is not False:
             self.trainer_defaults = self.trainer_defaults | {"callbacks": [TQDMProgressBar()]}

@@ -10,19 +10,17 @@ import datasets
 import numpy as np
 import pytorch_lightning as pl
 import torch
-import transformers
 import yaml
 
 from ...data_modules.batches import BatchStream
-from ...data_modules.chat_template import ChatTemplate
 from ...data_modules.errors import require_extra
 from ...data_modules.examples import Example, ExampleMaker, Mix
 from ...data_modules.files import read_text
 from ...data_modules.prompts import Prompter
 from ...data_modules.schema import Topic
 from ...model.manifest import Manifest
-from ...model.pretrained import context_length, fast_dtype, inference_device, load, load_tokenizer
-from ...model.prior import shipped_prior
+from ...model.pretrained import fast_dtype, fast_precision, inference_device, load_prompter
+from ...model.prior import PRIOR_FILE, Prior
 from ...train.module import TimelineModule
 from ...train.settings import Optimization
 from .timing import Rows, row, time_call, timed
@@ -43,12 +41,9 @@ def training(topics: Sequence[Topic], checkpoint: Path, steps: int) -> Rows:
     """The model, the prompts and the batches are those of the checkpoint's run."""
     require_extra("trl", "benchmark", "the training benchmark")
     manifest, config = Manifest.read(checkpoint), yaml.safe_load(read_text(checkpoint / "config.yaml"))
-    context = context_length(load(transformers.AutoConfig, manifest.base_model))
-    prompter = Prompter(ChatTemplate(load_tokenizer(manifest.base_model)), manifest.prompt, context)
+    prompter, prior = load_prompter(manifest.base_model, manifest.prompt), Prior.load(checkpoint / PRIOR_FILE)
     mix, most = Mix(**config["data"]["mix"]), manifest.decoding.max_candidates
-    drawn = [
-        e for topic in topics[:8] for e in ExampleMaker(topic, shipped_prior().story(topic), prompter, mix, most, 0)
-    ]
+    drawn = [e for topic in topics[:8] for e in ExampleMaker(topic, prior.story(topic), prompter, mix, most, 0)]
     examples = [drawn[index] for index in np.random.default_rng(0).permutation(len(drawn))[: steps * STEP_EXAMPLES]]
     labelled = [_with_hard_labels(example, prompter) for example in examples]
     ours, _ = time_call(_train, examples, manifest, config)
@@ -68,13 +63,13 @@ def _with_hard_labels(example: Example, prompter: Prompter) -> dict[str, list[in
 
 
 def _train(examples: list[Example], manifest: Manifest, config: dict[str, Any]) -> tuple[float, None]:
-    dtype, size = fast_dtype(inference_device()), config["data"]["batch_size"]
+    device, size = inference_device(), config["data"]["batch_size"]
     module = TimelineModule(**config["model"])
-    module.load(dtype, manifest.prompt, manifest.decoding, Optimization())
+    module.load(fast_dtype(device), manifest.prompt, manifest.decoding, Optimization())
     trainer = pl.Trainer(
         devices=1,
         max_epochs=1,
-        precision="bf16-mixed" if dtype == torch.bfloat16 else "32-true",
+        precision=fast_precision(device.type),
         accumulate_grad_batches=max(1, STEP_EXAMPLES // size),
         gradient_clip_val=1.0,
         limit_val_batches=0,
