@@ -82,8 +82,7 @@ class Candidates:
     def event(self, index: int) -> Event:
         reading = self.readings[index]
         sources = tuple(self.reports[report].article for report in dict.fromkeys(reading.reports))
-        is_headline = reading.dating != Dating.SENTENCE
-        return Event(reading.date, reading.text, sources, reading.passage, is_headline, self.coverage[reading.date])
+        return Event(reading.date, reading.text, sources, reading.passage, self.coverage[reading.date])
 
 
 def find_candidates(topic: Topic) -> Candidates:

@@ -8,7 +8,7 @@ MIN_WIDTH, MAX_WIDTH = 7, 42
 
 _LABEL = (
     r"(?:独家|最新(?:消息|进展|通报|回应)?|快讯|突发|重磅|刚刚|视频|组图|图文|现场|直播|关注|注意|速看|速递|热点|热搜|详讯|简讯|原创"
-    r"|原标题|官宣|定了|后续|早报|晚报|权威发布|breaking(?: news)?|exclusive|update|watch|video|live)"
+    r"|原标题|回顾|官宣|定了|后续|早报|晚报|权威发布|breaking(?: news)?|exclusive|update|watch|video|live)"
 )
 _PREFIX = re.compile(
     rf"^(?:[【\[（(][^】\]）)]{{1,10}}[】\]）)]|“[^”]{{0,8}}{_LABEL}”"
@@ -31,7 +31,7 @@ _BAIT = re.compile(
     r"^(?:Why|How|What|Opinion|Analysis|Review|Explainer)\b|(?i:you (?:need to|won.t|should)|here.s (?:why|what|how))|"
     r"[？?]|网友[：:直纷们热怒炸]|评论区|看完|真相(?:来了|了|是)|原来|竟然?|震惊|太\w{1,3}了|[吗呢吧啊呀啦][\W]*$|你|咋|啥|如何|是否|能否|带你|小编|市场分析|为何|为什么|怎么"
     r"|什么|哪些|意味着|一文|盘点|速看|来了\W*$|这么说|[→↓↗]|作文素材|剖析|解读|大瓜|炸锅|泪目|破防|细节曝光|信息量|这[些样个几次一两三]|背后|揭秘|内幕|冲上热搜|登上?热搜|引\w{0,2}热议"
-    r"|又双叒|^(?:直击|实拍|航拍|浅[谈析])|(?:见闻|侧记|纪实|聊了?聊|是[他她])\W*$"
+    r"|又双叒|^(?:直击|实拍|航拍|浅[谈析])|(?:见闻|侧记|纪实|聊了?聊|是[他她])\W*$|^引[发起]?\w{0,2}关注|值得关注"
 )
 _CREDITS = re.compile(r"记者 |编\s?辑[：:丨|]|作\s?者[：:丨|]|来源[：:]|本文转自|图片来源|图为|原标题|\S 摄$|日[电讯]")
 _DEPENDENT = re.compile(
@@ -40,7 +40,9 @@ _DEPENDENT = re.compile(
 _UNFINISHED = re.compile(
     r"(?:[后前时间的和与及在对称说于至]|高达|表示|指出|报道|消息|显示|获悉|透露|发文|认为|[：:、])$|[：:，]因[^，]*$"
 )
-_NEEDS_MORE = re.compile(r"^[被在]|(?<![原死起病基])因(?!.*[被遭而致获])")
+_NEEDS_MORE = re.compile(
+    r"^(?:[被在]|就(?![业医职任读诊寝餐])|针对|[对关由]于|为了|随着)|(?<![原死起病基])因(?!.*[被遭而致获])"
+)
 """A clause that may end a whole headline, but not one that is cut short."""
 _CAPTION = re.compile(r"^在[^，]+，[^，]+在|(?:事故现场|一角)$")
 _QUOTED = re.compile(r'[“”"]([^“”"]+)[“”"]')
@@ -107,8 +109,8 @@ def _split(text: str) -> list[tuple[str, str]]:
 
 
 def _tidy(run: str) -> str:
-    line = run.strip().rstrip("，,。；;！!….")
-    return line if is_latin(line) else re.sub(r"(?:[！!。…]+|,(?!\d{3}))\s*", "，", line)
+    line = run.strip().rstrip("，,。；;！!…. ")
+    return line if is_latin(line) else re.sub(r"\s*(?:[！!。…，]+|,(?!\d{3}))\s*", "，", line)
 
 
 def _stands_alone(line: str) -> bool:

@@ -66,7 +66,6 @@ class Event:
     sources: tuple[Article, ...]
     passage: str
     """What the first source says around it: the lead under a headline, the whole sentence for a clause."""
-    is_headline: bool = True
     coverage: int = 0
     """How many of the topic's articles were published on its date."""
 

@@ -20,12 +20,10 @@ REPEAT_COSINE = 0.6
 REPEAT_OVERLAP, TITLE_WEIGHT = 0.62, 0.3
 """So do lines of one day if this much of the shorter one's characters is in the other. The topic's own count less."""
 RETOLD_DAYS, RETOLD_OVERLAP, RETOLD_SHARE = 60, 0.85, 0.55
-"""Weeks later, a line only retells one that it holds, if that is most of it and it adds no figure or denial."""
+"""Weeks apart, two lines are one event only if one holds the other, as most of it, with equal figures and denials."""
 _FACT = re.compile(r"\d+(?:\.\d+)?|[一二三四五六七八九十再又不未无否]|取消|\b(?:not?|again)\b")
 COSINE_COST, OVERLAP_COST, CROWDING_COST = 2.5, 1.2, 2.0
 """What a line loses, in log-odds, for resembling one that is already chosen, and for standing next to it in time."""
-IN_TURN = 100.0
-"""Scores this far apart are chosen in their order, whatever they lose."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +37,16 @@ class Pool:
     """Unit vectors, whose products are cosines."""
     tokens: sparse.csr_array
     """Vectors whose products are the weights of shared characters."""
+    discounts: bool = True
+    """Whether a choice lowers its likes. That offsets the prior's taste for echoes; alone, it would favour outliers."""
 
     def __len__(self) -> int:
         return len(self.events)
 
     def take(self, indices: Sequence[int]) -> "Pool":
         rows = np.array(indices, int)
-        return Pool([self.events[row] for row in rows], self.prior[rows], self.terms[rows], self.tokens[rows])
+        events = [self.events[row] for row in rows]
+        return Pool(events, self.prior[rows], self.terms[rows], self.tokens[rows], self.discounts)
 
     def in_date_order(self) -> "Pool":
         return self.take(self.by_date(range(len(self))))
@@ -56,12 +57,11 @@ class Pool:
     def nodes(self) -> tuple[Node, ...]:
         return tuple(event.node() for event in self.in_date_order().events)
 
-    def first_distinct(self, count: int) -> "Pool":
-        """The first `count` events that do not repeat an earlier one."""
-        return self.take(self.best(-IN_TURN * np.arange(len(self)), count))
-
     def best(self, scores: Floats, count: int) -> list[int]:
-        """Choose up to `count` events as a set, best first: each choice discounts its likes and removes its repeats."""
+        """Choose up to `count` events as a set, best first: each choice discounts its likes and removes its repeats.
+
+        Being a repeat is mutual, so events that were chosen together can all be chosen again, in any order.
+        """
         days = np.array([event.date.toordinal() for event in self.events])
         sizes = np.maximum(self.tokens.multiply(self.tokens).sum(axis=1), TITLE_WEIGHT)
         lines = np.unique([event.text for event in self.events], return_inverse=True)[1]
@@ -72,13 +72,15 @@ class Pool:
             cosine = self.terms @ _dense_row(self.terms, pick)
             shared = self.tokens @ _dense_row(self.tokens, pick)
             overlap = shared / np.minimum(sizes, sizes[pick])
-            retells = (overlap >= RETOLD_OVERLAP) & (shared >= RETOLD_SHARE * sizes) & (apart <= RETOLD_DAYS)
+            retells = (overlap >= RETOLD_OVERLAP) & (shared >= RETOLD_SHARE * np.maximum(sizes, sizes[pick]))
+            retells &= apart <= RETOLD_DAYS
             overlap *= apart == 0
-            left -= COSINE_COST * cosine**1.5 * date_penalty(apart / NEAR_DAYS) + OVERLAP_COST * overlap**2
-            left -= CROWDING_COST / max(count, 10) * date_penalty(apart)
+            if self.discounts:
+                left -= COSINE_COST * cosine**1.5 * date_penalty(apart / NEAR_DAYS) + OVERLAP_COST * overlap**2
+                left -= CROWDING_COST / max(count, 10) * date_penalty(apart)
             left[(cosine >= REPEAT_COSINE) & (apart <= NEAR_DAYS) | (overlap >= REPEAT_OVERLAP)] = -np.inf
             left[(cosine >= 0.9) & (apart <= 30) | (lines == lines[pick])] = -np.inf
-            left[[row for row in np.flatnonzero(retells).tolist() if self._facts(row) <= self._facts(pick)]] = -np.inf
+            left[[row for row in np.flatnonzero(retells).tolist() if self._facts(row) == self._facts(pick)]] = -np.inf
             sources = set(self.events[pick].sources)
             left[[row for row in np.flatnonzero(apart == 0) if sources & set(self.events[row].sources)]] = -np.inf
         return chosen
@@ -102,6 +104,8 @@ class Story:
     """About how many nodes a fine timeline of it has."""
     log_odds: Callable[[int], Floats]
     """For a node count, the prior's score of each reading."""
+    is_weighed: bool = True
+    """Whether the prior is on. Off, its scores only tell headlines from other lines."""
     _pools: dict[int, Pool] = field(default_factory=dict, init=False)
 
     @property
@@ -114,7 +118,7 @@ class Story:
             scores = self.log_odds(count)
             rows = np.array([max(readings, key=scores.__getitem__) for readings in self._choices], int)
             events = [self.candidates.event(row) for row in rows]
-            self._pools[count] = Pool(events, scores[rows], self._terms[rows], self._tokens[rows])
+            self._pools[count] = Pool(events, scores[rows], self._terms[rows], self._tokens[rows], self.is_weighed)
         return self._pools[count]
 
     @cached_property

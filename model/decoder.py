@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data_modules.granularity import Granularity
 from ..data_modules.schema import Topic
-from ..data_modules.story import IN_TURN, Pool, Story
+from ..data_modules.story import Pool, Story
 from ..data_modules.vectors import Floats
 from .decoding import Decoding
 from .method import Draft
@@ -49,8 +49,7 @@ class Decoder:
         read = pool.take(shortlist)
         said = self.alpha * self.lm.margins(self.lm.prompter.date_windows(story.title, read.events))
         # An unread candidate stands by its prior. With the prior off it has nothing to stand by, and comes last.
-        is_weighed = shortlist and self.settings.prior != "off"
-        opinion = np.full(len(pool), said.mean()) if is_weighed else -IN_TURN * np.arange(1, len(pool) + 1)
+        opinion = np.full(len(pool), said.mean() if shortlist and story.is_weighed else said.min(initial=0) - 1)
         opinion[shortlist] = said
         return opinion, int((read.prior + said > DATE_THRESHOLD).sum())
 
@@ -60,9 +59,6 @@ class Decoder:
             pool = pool.in_date_order()
             windows = self.lm.prompter.merge_windows(story.title, granularity, pool.events)
             scores = pool.prior + self.alpha * self.lm.margins(windows)
-            best = pool.best(scores, max(count, len(pool) // 2) if self.settings.hierarchical else count)
-            # In another order, an event that passed as distinct can count as a repeat. It must not cost a node.
-            rest = [row for row in np.argsort(-scores).tolist() if row not in best]
-            pool = pool.take(best + rest[: max(0, count - len(best))])
+            pool = pool.take(pool.best(scores, max(count, len(pool) // 2) if self.settings.hierarchical else count))
             if len(pool) <= count:
                 return pool.in_date_order()

@@ -1,19 +1,19 @@
 """The prior: a small network that turns a candidate's evidence and a node count into log-odds. It needs no torch."""
 
 import json
-import zlib
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
+from zlib import crc32
 
 import numpy as np
 import safetensors
 from safetensors.numpy import save_file
 from scipy import sparse
 
-from ..data_modules.candidates import Candidates, find_candidates
+from ..data_modules.candidates import Candidates, Dating, find_candidates
 from ..data_modules.errors import InputError
 from ..data_modules.evidence import Features, gather_evidence, story_size
 from ..data_modules.granularity import GRAIN_COUNTS, SHORTEST_FINE
@@ -26,6 +26,8 @@ PriorMode = Literal["full", "blind", "off"]
 """`blind` ignores the granularity, so that an ablation arm cannot learn it from the prior."""
 
 LONGEST_FINE = 200
+SENTENCE_HANDICAP = -3.0
+"""With the prior off, the log-odds of a dated sentence from a body, against 0 for a headline."""
 PRIOR_FILE = "prior.safetensors"
 
 
@@ -106,11 +108,8 @@ def wording_matrix(candidates: Candidates, vocabulary: tuple[str, ...]) -> spars
 
 
 def _unweighed(candidates: Candidates, fine_count: int) -> Story:
-    """With the prior off, each report stands as it is: headlines first, in an order that says nothing about them."""
-
-    def place(readings: list[int]) -> tuple[bool, int]:
-        event = candidates.event(readings[0])
-        return not event.is_headline, zlib.crc32(event.text.encode())
-
-    literal = sorted((readings[:1] for readings in candidates.choices), key=place)
-    return Story(replace(candidates, choices=literal), fine_count, lambda _: np.zeros(len(candidates.readings)))
+    """With the prior off, each report stands as it is, in an order that says nothing about it, and headlines lead."""
+    readings = candidates.readings
+    literal = sorted((rows[:1] for rows in candidates.choices), key=lambda rows: crc32(readings[rows[0]].text.encode()))
+    log_odds = np.array([SENTENCE_HANDICAP * (reading.dating == Dating.SENTENCE) for reading in readings])
+    return Story(replace(candidates, choices=literal), fine_count, lambda _: log_odds, is_weighed=False)

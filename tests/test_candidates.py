@@ -66,6 +66,9 @@ def test_lines_keep_their_subject_and_lose_the_bait():
         ("青屿大桥建成通车，首日遭遇...", ["青屿大桥建成通车"]),
         ("青屿大桥因台风来袭，全线封闭", ["青屿大桥因台风来袭，全线封闭"]),
         ("被青屿大桥业主起诉，承包商应诉", ["被青屿大桥业主起诉，承包商应诉"]),
+        ("就青屿大桥封闭一事，交通局发表声明", ["就青屿大桥封闭一事，交通局发表声明"]),
+        ("青屿大桥全线封闭 ，引发关注", ["青屿大桥全线封闭"]),
+        ("青屿大桥全线封闭 ，车辆绕行", ["青屿大桥全线封闭，车辆绕行", "青屿大桥全线封闭"]),
         ("直击青屿大桥合龙全过程", []),
         ("在青屿大桥南岸，工人在铺设桥面", []),
     ],
@@ -83,10 +86,21 @@ def test_no_line_is_a_fragment_or_a_caption(title, lines):
         ("青屿大桥否认完成主塔封顶", 20, 2),
     ],
 )
-def test_a_retelling_of_a_chosen_event_stands_only_if_it_adds_a_fact_or_comes_months_later(later, days, nodes):
+@pytest.mark.parametrize("scores", [[9.0, 0.0], [0.0, 9.0]])
+def test_a_retelling_stands_only_if_a_fact_differs_or_it_comes_months_later(later, days, nodes, scores):
     articles = (Article(day(1), "青屿大桥完成主塔封顶", "", "a"), Article(day(1 + days), later, "", "b"))
     pool = shipped_prior().story(Topic("1", "青屿大桥", articles)).pool(2)
-    assert len(pool.best(np.array([9.0, 0.0]), 2)) == nodes
+    assert len(pool.best(np.array(scores), 2)) == nodes
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 9), st.text("主塔封顶不2", max_size=12)), min_size=2, max_size=8), st.randoms()
+)
+def test_events_that_were_chosen_together_are_all_chosen_again_in_any_order(lines, random):
+    articles = tuple(Article(day(n), f"青屿大桥完成{words}", "", str(id)) for id, (n, words) in enumerate(lines))
+    pool = shipped_prior().story(Topic("1", "青屿大桥", articles)).pool(5)
+    chosen = pool.take(pool.best(pool.prior, len(pool)))
+    assert len(chosen.best(np.array([99 * random.random() for _ in chosen.events]), len(chosen))) == len(chosen)
 
 
 def test_clauses_follow_the_scorers_rule():
@@ -167,6 +181,15 @@ def test_a_written_line_must_follow_its_sources(line, stands):
         ("一个都别落下", 33),
         ("don't skip the small stuff", 33),
         ("skip the small stuff", 5),
+        ("长话短说", 5),
+        ("long story short", 5),
+        ("上一版太笼统了", 33),
+        ("that was too long", 5),
+        ("not too long", 5),
+        ("anything but brief", 33),
+        ("与其求简，不如尽量完整", 33),
+        ("不怕长，就怕缺", 33),
+        ("more than the headlines", 33),
     ]
     + [(words, count) for grain, count in (("coarse", 5), ("medium", 10), ("fine", 33)) for words in PHRASINGS[grain]],
 )

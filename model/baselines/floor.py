@@ -13,4 +13,4 @@ def random_headlines(topic: Topic, granularities: Sequence[Granularity]) -> list
     story = shipped_prior().story(topic, "off")
     pool = story.pool(story.fine_count)
     counts = [granularity.count_by_rule(story.fine_count) for granularity in granularities]
-    return [Draft(pool.first_distinct(count).nodes()) for count in counts]
+    return [Draft(pool.take(pool.best(pool.prior, count)).nodes()) for count in counts]
