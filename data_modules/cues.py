@@ -10,7 +10,7 @@ READ_CHARS = 500
 
 _MEDIUM = re.compile(
     r"中等|适中|适度|适当|折中|一般|普通|正常|不[长多粗]不[短少细]|太.{1,2}也(?:别|不要?)太"
-    r"|\b(?:medium|moderate|mid\b|middl|normal|average|balanced|neither|^(?:somew\w+ |something )?in.between)"
+    r"|\b(?:medium|moderate|mid\b|middl|normal|average|balanced|neither|(?<!much )(?<!ything )(?<!othing )in.between)"
 )
 _COARSE = (
     r"长话短说|抓大放小|宁少勿多|宁缺毋滥|能多[短简少]就多|走马观花|蜻蜓点水|点到为止|一笔带过|惜字如金|一目了然|三言两语"
@@ -33,7 +33,7 @@ _FINE = (
     r"|密|小[事的]|(?<=再)小|琐|零碎|次要|枝节|边角|[啰罗]嗦|絮叨|废话|流水账|精确|具体|粒度[^，,]{0,2}[小高]|[都也][放列写给要收]"
     r"|\b(?:(?<!are )(?<!s )(?<!m )fine|high.res|detail|full|complete|comprehensive|exhaustive|thorough|every"
     r"|each\b|all\b(?! (?:i|we) )|whole|entire|(?<!low.)granular|uncut|unabridged|kitchen sink|soup to nuts|microscop"
-    r"|in.depth|deep|(?<!as )long|lengthy|extensive|expan|elaborat|flesh|verbose|meticulous|dense|daily|minor"
+    r"|in.depth|deep|long(?! as (?:it|the))|lengthy|extensive|expan|elaborat|flesh|verbose|meticulous|dense|daily|minor"
     r"|secondary|routine|small(?:est)? (?:stuff|thing|step|event|update|dev)|little (?:thing|step|event|update|dev)"
     r"|minutiae|nitty|specifics|weeds|zoom(?:ed)?.in|(\w+).by.\2|start.to.finish|as.(?:much|many)|more\b(?! than)"
     r"|a lot|loads|wall of text|dissertation|thesis|archiv)"
