@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from ..data_modules.granularity import Granularity
 from ..data_modules.schema import Topic
 from .method import Draft
-from .prior import Prior
+from .prior import Prior, PriorMode
 
 
 @dataclass(frozen=True)
 class Evidence:
     prior: Prior
+    mode: PriorMode = "full"
+    """With the prior `off` this is `random`: headlines in the order of a checksum of their text, repeats skipped."""
 
     def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
-        story, drafts = self.prior.story(topic), []
+        story, drafts = self.prior.story(topic, self.mode), []
         for granularity in granularities:
             count = granularity.count_by_rule(story.fine_count)
             pool = story.pool(count)

@@ -33,11 +33,13 @@ def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruct
 
         kinds: dict[str, Callable[..., Method]] = {"lp": LongPrompt, "hm": HierarchicalMerging, "topic-only": TopicOnly}
         return kinds[name](Chat(chat), instruction)
-    if name == "evidence":
+    if name in ("evidence", "random"):
         from .evidence import Evidence
         from .prior import PRIOR_FILE, Prior, shipped_prior
 
+        if name == "random":
+            return Evidence(shipped_prior(), "off")
         return Evidence(Prior.load(checkpoint / PRIOR_FILE) if checkpoint else shipped_prior())
-    from .baselines import clustering, datewise, floor
+    from .baselines import clustering, datewise
 
-    return {"datewise": datewise.datewise, "clustering": clustering.clustering, "random": floor.random_headlines}[name]
+    return {"datewise": datewise.datewise, "clustering": clustering.clustering}[name]
