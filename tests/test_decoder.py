@@ -90,6 +90,13 @@ def test_with_the_prior_off_headlines_come_in_turn_and_not_the_outliers_first(fl
     assert pool.prior[chosen].tolist() == [0] * 8
 
 
+def test_a_merge_that_turns_the_order_round_still_gives_the_count(decoder):
+    lines = {1: "青屿大桥完成主塔封顶", 21: "青屿大桥完成第2座主塔封顶"}
+    story = decoder.prior.story(Topic("1", "青屿大桥", tuple(Article(day(n), lines[n], "", str(n)) for n in lines)))
+    pool = replace(story.pool(2).in_date_order(), prior=np.array([0.0, 99.0]))
+    assert len(decoder.merge(story, Granularity("2", 2), pool, 2)) == 2
+
+
 def test_a_method_sees_the_length_of_the_reference_and_nothing_else_of_it(flood):
     seen = []
     run_method(lambda topic, asked: seen.append((topic, asked)) or [Draft(())], "spy", flood, ["N"])
