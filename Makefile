@@ -2,8 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := app train eval model data_modules configs
+LINKED := $(CURDIR)/build/linked
 
-.PHONY: demo test lint
+.PHONY: demo test quick lint check-gpu links
 
 demo: .venv/.installed
 	$(BIN)/dtels train --config quickstart --output runs/demo/run --run.overwrite true
@@ -15,16 +16,26 @@ demo: .venv/.installed
 test: lint
 	$(BIN)/pytest
 
-# mypy and import-linter know nothing of setuptools' folder mapping, so they read the folders through links under one name.
-lint: .venv/.installed-dev
+quick: lint
+	$(BIN)/pytest -m 'not slow'
+
+lint: .venv/.installed-dev links
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/deptry .
-	mkdir -p build/typed/dtels && touch build/typed/dtels/__init__.py && ln -sf $(addprefix $(CURDIR)/,$(SOURCES)) build/typed/dtels/
-	cd build/typed && $(CURDIR)/$(BIN)/mypy --config-file $(CURDIR)/pyproject.toml -p dtels
-	cd build/typed && $(CURDIR)/$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
+	cd $(LINKED) && $(CURDIR)/$(BIN)/mypy --config-file $(CURDIR)/pyproject.toml -p dtels
+	cd $(LINKED) && $(CURDIR)/$(BIN)/lint-imports --config $(CURDIR)/pyproject.toml --no-cache
+
+# From the source tree, with the libraries that $(PYTHON) already has. It works from Python 3.12 up.
+check-gpu: links
+	PYTHONPATH=$(LINKED):$$PYTHONPATH $(PYTHON) -m dtels.app check-gpu
+
+# The folders under one name, for tools that know nothing of setuptools' folder mapping.
+links:
+	@mkdir -p $(LINKED)/dtels && touch $(LINKED)/dtels/__init__.py && ln -sf $(addprefix $(CURDIR)/,$(SOURCES)) $(LINKED)/dtels/
 
 $(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit(f"dtels needs Python 3.15 or later, and this is {sys.version.split()[0]}; give PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip

@@ -5,33 +5,38 @@ from dtels.app.api import Summarizer
 timeline = Summarizer("runs/latest/best").summarize("articles.xlsx", "青屿跨海大桥", granularity=10)
 """
 
+__lazy_modules__ = ["huggingface_hub"]
+
 import datetime as dt
 import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
-from ..data_modules.benchmark import OnUnread
-from ..data_modules.cache import model_identity
-from ..data_modules.columns import TableOptions
-from ..data_modules.date_columns import parse_column
-from ..data_modules.errors import InputError
-from ..data_modules.layouts import read_topics
-from ..data_modules.schema import Timeline, Topic
-from ..data_modules.sheets import Source
-from ..data_modules.text import one_line, plain
-from ..model.chat import ChatSettings
-from ..model.method import run_method
-from ..model.methods import Instruction, load_method
-from ..model.prior import PRIOR_FILE
-from .cited import CitedTimeline
-from .formats import save
+from huggingface_hub import snapshot_download
+
+from dtels.app.output.cited import CitedTimeline
+from dtels.app.output.formats import save
+from dtels.data_modules.corpora.benchmark import OnUnread
+from dtels.data_modules.corpora.layouts import read_topics
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.storage.cache import code_identity, model_identity
+from dtels.data_modules.tables.columns import TableOptions
+from dtels.data_modules.tables.date_columns import parse_column
+from dtels.data_modules.tables.sheets import Source
+from dtels.data_modules.text.markup import plain
+from dtels.data_modules.text.words import one_line
+from dtels.model.catalog import load_method
+from dtels.model.engines.settings import ChatSettings
+from dtels.model.method import run_method
+from dtels.model.prior.prior import PRIOR_FILE
+from dtels.model.prompts.prompter import Instruction
 
 __all__ = ["ChatSettings", "CitedTimeline", "InputError", "Summarizer", "TableOptions", "load_topics", "save"]
 
-Day = dt.date | str | None
+type Day = dt.date | str | None
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +62,7 @@ class Summarizer:
         folder = _checkpoint_folder(checkpoint) if checkpoint else None
         self.name = method or ("lora" if folder else "evidence")
         self._method = load_method(self.name, folder, llm or ChatSettings(), instruction)
-        self.identity = version("dtels"), self.name, folder and model_identity(str(folder)), llm, instruction
+        self.identity = code_identity(), self.name, folder and model_identity(str(folder)), llm, instruction
         """All that its timelines depend on, besides the topic."""
 
     def summarize(
@@ -126,8 +131,6 @@ def _checkpoint_folder(checkpoint: str | Path) -> Path:
         return path
     if isinstance(checkpoint, Path) or path.parent.exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", checkpoint):
         raise InputError(f"{checkpoint}: no such folder")
-    from huggingface_hub import snapshot_download
-
     try:
         return Path(
             snapshot_download(

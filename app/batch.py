@@ -1,5 +1,7 @@
 """Long batches of topics: they show progress, outlive a bad topic, resume, and spread over launched processes."""
 
+__lazy_modules__ = ["torch", "accelerate", "accelerate.utils"]
+
 import datetime as dt
 import logging
 import os
@@ -7,18 +9,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
 from tqdm import tqdm
 
-from ..data_modules.cache import key_of
-from ..data_modules.errors import InputError, PartialResultError, ServerError
-from ..data_modules.files import jsonl, read_jsonl, write_text
-from ..data_modules.schema import Timeline, Topic
-from ..data_modules.text import one_line
-from ..data_modules.timelines import parse_timeline, timeline_row
-from .api import Summarizer, cite
-from .cited import CitedTimeline
+from dtels.app.api import Summarizer, cite
+from dtels.app.output.cited import CitedTimeline
+from dtels.data_modules.errors import InputError, PartialResultError, ServerError
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.storage.cache import key_of
+from dtels.data_modules.storage.files import jsonl, read_jsonl, write_text
+from dtels.data_modules.storage.predictions import parse_timeline, timeline_row
+from dtels.data_modules.text.words import one_line
 
-Outcome = list[Timeline] | str
+type Outcome = list[Timeline] | str
 """A topic's timelines, or why it has none."""
 
 log = logging.getLogger(__name__)
@@ -36,9 +41,6 @@ class Share:
         """Join the other processes of `accelerate launch` or `torchrun`. A lone one does not import torch."""
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls()
-        import torch
-        from accelerate import PartialState
-
         # The first to finish waits for the last.
         state = PartialState(cpu=not torch.cuda.is_available(), timeout=dt.timedelta(days=1))
         return cls(state.process_index, state.num_processes)
@@ -46,8 +48,6 @@ class Share:
     def gather(self, outcomes: dict[int, Outcome]) -> dict[int, Outcome]:
         if self.ranks == 1:
             return outcomes
-        from accelerate.utils import gather_object
-
         return dict(gather_object(list(outcomes.items())))
 
 

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from importlib.metadata import version
 
-from ..data_modules.errors import InputError, PartialResultError
+from dtels.data_modules.errors import InputError, PartialResultError
 
 VERBS = {
     "summarize": "Make a timeline from a topic's articles",

@@ -5,9 +5,10 @@ from typing import Any
 
 from tabulate import tabulate
 
-from ..data_modules.text import one_line, plain
-from ..eval.report import Report, sections
-from ..eval.scorer import Scored
+from dtels.data_modules.text.markup import plain
+from dtels.data_modules.text.words import one_line
+from dtels.eval.report import Report, sections
+from dtels.eval.scorer import Scored
 
 NAMES = {
     "info": "Info",

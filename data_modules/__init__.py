@@ -1,1 +1,1 @@
-"""Topics, their readers, candidate events, prompts and training examples."""
+"""From files to topics."""

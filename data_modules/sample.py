@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from .cues import Grain
-from .granularity import GRAIN_COUNTS
-from .schema import FINE, Article, Node, Topic
-from .text import clauses
+from dtels.data_modules.schema import FINE, Article, Node, Topic
+from dtels.data_modules.text.cues import Grain
+from dtels.data_modules.text.granularity import GRAIN_COUNTS
+from dtels.data_modules.text.words import clauses
 
 
 def sample_split(name: str) -> list[Topic]:

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 FINE = "N"
 """The reference level that holds the editor's whole timeline. Other levels are named by their node count."""
+BODY_CHARS = 3000
+"""How much of a body is searched for dates."""
+LEAD_CHARS = 200
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -86,3 +89,10 @@ class Timeline:
     """What a reader should know, such as that the topic had fewer events than were asked for."""
     tally: Mapping[str, int] = field(default_factory=dict)
     """Counts of what happened on the way, such as written lines that their sources did not support."""
+
+
+def plausible_span(topic: Topic) -> tuple[dt.date, dt.date]:
+    """Crawlers invent years such as 1138 and 2923. Without a clock, the bulk of the articles says what is absurd."""
+    years = [article.date.year for article in topic.articles] or [1900]
+    early, late = years[len(years) // 4], years[(len(years) - 1) * 3 // 4]
+    return dt.date(max(early - 100, dt.MINYEAR), 1, 1), dt.date(min(late + 25, dt.MAXYEAR), 12, 31)

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ..data_modules.errors import InputError
-from ..data_modules.files import expect, read_jsonl
-from .report import Report, sections
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.storage.files import expect, read_jsonl
+from dtels.eval.report import Report, sections
 
 RATED = ("info", "granu", "fact", "coherence")
 
-Key = tuple[str, str, str]
+type Key = tuple[str, str, str]
 """A rated timeline: its system, granularity and topic."""
 
 

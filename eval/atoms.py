@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..data_modules.text import clauses, one_line, squeeze
-from ..model.chat import Chat, Reply, json_in
+from dtels.data_modules.text.words import clauses, one_line, squeeze
+from dtels.model.chat.chat import Chat
+from dtels.model.chat.replies import Reply, json_in
 
 PROMPT = """把句子拆成事件原子。每个原子只含一个主语、一个动作和至多一个宾语，补全省略的主语，不添加句中没有的内容。
 只输出一个JSON字符串数组。

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..data_modules.schema import Timeline
-from ..model.chat import Chat, Reply, json_in
+from dtels.data_modules.schema import Timeline
+from dtels.model.chat.chat import Chat
+from dtels.model.chat.replies import Reply, json_in
 
 ASPECTS = ("structure", "language", "style")
 MAX_TOKENS = 768

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
-from ..data_modules.text import holds
+from dtels.data_modules.text.words import holds
 
-Pair = tuple[str, str]
+type Pair = tuple[str, str]
 """Evidence and an atom."""
 
 EntailmentKind = Literal["nli", "lexical"]
@@ -28,11 +28,3 @@ class Lexical:
 
     def __call__(self, pairs: Sequence[Pair]) -> list[bool]:
         return [holds(evidence, atom) for evidence, atom in pairs]
-
-
-def load_entailment(kind: EntailmentKind, nli_model: str = DEFAULT_NLI) -> Entailment:
-    if kind == "lexical":
-        return Lexical()
-    from .nli import Nli
-
-    return Nli(nli_model)

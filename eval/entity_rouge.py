@@ -3,9 +3,9 @@
 import random
 from collections.abc import Callable, Mapping
 
-from ..data_modules.entities import Entities
-from .overlap import rouge
-from .statistics import means
+from dtels.data_modules.corpora.entities import Entities
+from dtels.eval.overlap import rouge
+from dtels.eval.statistics import means
 
 ARTICLES = 15
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data_modules.schema import Article, Node
-from ..data_modules.text import bigrams, sentences
-from ..data_modules.vectors import incidence
-from .entailment import Entailment, Pair
+from dtels.data_modules.schema import Article, Node
+from dtels.data_modules.text.vectors import incidence
+from dtels.data_modules.text.words import bigrams, sentences
+from dtels.eval.entailment import Entailment, Pair
 
 WINDOW_DAYS, PASSAGES, PASSAGE_CHARS = 7, 3, 160
 
@@ -29,7 +29,7 @@ def retrieve(articles: Sequence[Article], nodes: Sequence[Node]) -> list[list[li
     found = []
     for node in nodes:
         distance = np.abs(days - node.date.toordinal())
-        near = np.flatnonzero(distance <= max(WINDOW_DAYS, distance.min(initial=10**7)))
+        near = np.flatnonzero(distance <= max(WINDOW_DAYS, int(distance.min(initial=10**7))))
         overlaps = (incidence([bigrams(atom) for atom in node.atoms], vocabulary) @ index[near].T).toarray()
         best = near[np.argsort(-overlaps, axis=1, kind="stable")[:, :PASSAGES]]
         found.append([[(passages[row][0], atom) for row in rows] for atom, rows in zip(node.atoms, best, strict=True)])

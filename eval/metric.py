@@ -5,12 +5,13 @@ from typing import Any
 import datasets
 import evaluate
 
-from ..data_modules.articles import parse_article
-from ..data_modules.schema import Timeline, Topic
-from ..data_modules.timelines import parse_nodes
-from .entailment import DEFAULT_NLI, EntailmentKind, load_entailment
-from .scorer import Scorer
-from .statistics import means
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.storage.predictions import parse_nodes
+from dtels.data_modules.tables.articles import parse_article
+from dtels.eval.entailment import DEFAULT_NLI, EntailmentKind
+from dtels.eval.judges import load_entailment
+from dtels.eval.scorer import Scorer
+from dtels.eval.statistics import means
 
 _TEXT = datasets.Value("string")
 _NODES = datasets.List({"time": _TEXT, "summary": _TEXT, "atoms": datasets.List(_TEXT)})

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..data_modules.dates import date_penalty
-from ..data_modules.schema import Node
-from ..data_modules.text import f1
-from ..data_modules.vectors import Floats
-from .entailment import Entailment
+from dtels.data_modules.schema import Node
+from dtels.data_modules.text.dates import date_penalty
+from dtels.data_modules.text.vectors import Floats
+from dtels.data_modules.text.words import f1
+from dtels.eval.entailment import Entailment
 
 TIE_BREAK = 1e-9
 """The relative bonus by which an edge that fits the asked level as well as another counts for it."""

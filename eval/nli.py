@@ -8,10 +8,10 @@ import torch
 import transformers
 from tqdm import tqdm
 
-from ..data_modules.cache import DiskCache, model_identity
-from ..data_modules.errors import InputError
-from ..model.pretrained import fast_dtype, inference_device, load, load_tokenizer
-from .entailment import Pair
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.storage.cache import DiskCache, model_identity
+from dtels.eval.entailment import Pair
+from dtels.model.engines.pretrained import fast_dtype, inference_device, load, load_tokenizer
 
 MAX_TOKENS = 256
 CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 512, 16_384

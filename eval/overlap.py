@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..data_modules.schema import Node
-from ..data_modules.text import tokens
+from dtels.data_modules.schema import Node
+from dtels.data_modules.text.words import tokens
 
-Grams = Counter[tuple[str, ...]]
+type Grams = Counter[tuple[str, ...]]
 
 
 def ngrams(lines: Iterable[str], n: int) -> Grams:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from ..data_modules.schema import FINE, Node, Timeline, Topic
-from .entailment import Entailment, Pair
-from .scorer import Scorer
-from .statistics import means
+from dtels.data_modules.schema import FINE, Node, Timeline, Topic
+from dtels.eval.entailment import Entailment, Pair
+from dtels.eval.scorer import Scorer
+from dtels.eval.statistics import means
 
 PROBE_PAIRS = 200
 

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from statistics import median
 from typing import Any
 
-from ..data_modules.schema import Timeline, Topic
-from .coherence import ASPECTS
-from .scorer import Scored, Scorer
-from .statistics import CONFIDENCE, RESAMPLES, SEED, columns, interval, means, paired_difference
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.eval.coherence import ASPECTS
+from dtels.eval.scorer import Scored, Scorer
+from dtels.eval.statistics import CONFIDENCE, RESAMPLES, SEED, columns, interval, means, paired_difference
 
-Report = dict[str, Any]
+type Report = dict[str, Any]
 """A key for each granularity, and `settings`."""
 
 SIZES = {"under 50": 50, "50 to 99": 100, "100 to 199": 200, "200 and more": float("inf")}

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from ..data_modules.granularity import GRAIN_COUNTS, Granularity
-from ..data_modules.schema import FINE, Node, Timeline, Topic
-from ..model.chat import Chat
-from .atoms import Atoms, RuleAtoms
-from .coherence import Review, review
-from .entailment import Entailment, Lexical
-from .factuality import retrieve, supported_shares
-from .mounting import Mount, Mounting, settle
-from .overlap import aligned_rouge, date_f1, rouge
+from dtels.data_modules.schema import FINE, Node, Timeline, Topic
+from dtels.data_modules.text.granularity import GRAIN_COUNTS, Granularity
+from dtels.eval.atoms import Atoms, RuleAtoms
+from dtels.eval.coherence import Review, review
+from dtels.eval.entailment import Entailment, Lexical
+from dtels.eval.factuality import retrieve, supported_shares
+from dtels.eval.mounting import Mount, Mounting, settle
+from dtels.eval.overlap import aligned_rouge, date_f1, rouge
+from dtels.model.chat.chat import Chat
 
 
 @dataclass

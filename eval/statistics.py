@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy import stats
 
 RESAMPLES, CONFIDENCE, SEED = 5000, 0.95, 0
 
@@ -19,22 +20,19 @@ def means(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
 
 def interval(values: Sequence[float]) -> list[float]:
     """The percentile bootstrap interval of the mean, resampling topics."""
-    tail = (1 - CONFIDENCE) / 2
-    return np.quantile(_resampled_means(values), [tail, 1 - tail]).tolist()
+    if len(values) == 1:
+        return [values[0], values[0]]
+    options = {"n_resamples": RESAMPLES, "confidence_level": CONFIDENCE, "method": "percentile", "rng": SEED}
+    return list(map(float, stats.bootstrap([values], np.mean, **options).confidence_interval))
 
 
 def paired_difference(ours: Sequence[float], theirs: Sequence[float]) -> dict[str, object]:
     """The mean of the per-topic differences, its interval, and a two-sided p-value from random sign flips."""
     differences = np.subtract(ours, theirs)
-    signs = np.random.default_rng(SEED).choice([-1, 1], (RESAMPLES, len(differences)))
-    as_large = np.abs((signs * differences).mean(axis=1)) >= abs(differences.mean()) - 1e-12
+    flips = {"permutation_type": "samples", "n_resamples": RESAMPLES, "rng": SEED}
     return {
         "difference": float(differences.mean()),
         "interval": interval(differences.tolist()),
-        "p": float((as_large.sum() + 1) / (RESAMPLES + 1)),
+        "p": float(stats.permutation_test([differences], np.mean, **flips).pvalue) if len(differences) > 1 else 1.0,
         "topics": len(differences),
     }
-
-
-def _resampled_means(values: Sequence[float]) -> np.ndarray:
-    return np.random.default_rng(SEED).choice(values, (RESAMPLES, len(values))).mean(axis=1)

@@ -1,1 +1,1 @@
-"""The summarizers: the prior, the adapter, the decoder and the baselines."""
+"""The method: date, merge, write. Start at `decoder.py`."""

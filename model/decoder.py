@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data_modules.granularity import Granularity
-from ..data_modules.schema import Topic
-from ..data_modules.story import Pool, Story
-from ..data_modules.vectors import Floats
-from .decoding import Decoding
-from .method import Draft
-from .prior import Prior
-from .reader import Reader
+from dtels.data_modules.schema import Topic
+from dtels.data_modules.text.granularity import Granularity
+from dtels.data_modules.text.vectors import Floats
+from dtels.model.decoding import Decoding
+from dtels.model.engines.lm import LanguageModel
+from dtels.model.events.story import Pool, Story
+from dtels.model.method import Draft
+from dtels.model.prior.prior import Prior
 
 DATE_THRESHOLD = -1.0
 """The log-odds from which the date step keeps an event: an expected InfoScore of about a quarter."""
@@ -22,7 +22,7 @@ DATE_THRESHOLD = -1.0
 class Decoder:
     """The `lora` method. A candidate's score is `prior + alpha * (logit of yes - logit of no)`."""
 
-    lm: Reader
+    lm: LanguageModel
     prior: Prior
     alpha: float
     settings: Decoding

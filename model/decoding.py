@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from ..data_modules.errors import InputError
-from ..data_modules.granularity import Granularity
-from .prior import PriorMode
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.prior.prior import PriorMode
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..data_modules.granularity import Granularity
-from ..data_modules.schema import Topic
-from .method import Draft
-from .prior import Prior, PriorMode
+from dtels.data_modules.schema import Topic
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.method import Draft
+from dtels.model.prior.prior import Prior, PriorMode
 
 
 @dataclass(frozen=True)

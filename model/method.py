@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..data_modules.errors import InputError
-from ..data_modules.granularity import Granularity
-from ..data_modules.schema import Node, Timeline, Topic
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.schema import Node, Timeline, Topic
+from dtels.data_modules.text.granularity import Granularity
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Draft:
     tally: Mapping[str, int] = field(default_factory=dict)
 
 
-Method = Callable[[Topic, Sequence[Granularity]], list[Draft]]
+type Method = Callable[[Topic, Sequence[Granularity]], list[Draft]]
 
 
 def run_method(

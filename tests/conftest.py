@@ -16,7 +16,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # As under a launcher, so that sums round a
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
-from dtels.app.cli import main  # noqa: E402 (the caches must be redirected first)
+from dtels.app.cli import main  # noqa: E402
 from dtels.data_modules.sample import sample_split  # noqa: E402
 
 

@@ -68,7 +68,7 @@ class Forked:
     """`dtels` in a process that has its imports behind it, so that a kill or a limit meets real work."""
 
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["dtels.train.ablation"])
+    context.set_forkserver_preload(["dtels.train.ablation.arms"])
 
     def __init__(self, *arguments, file_bytes=resource.RLIM_INFINITY):
         self.answer, sender = self.context.Pipe(duplex=False)

@@ -5,9 +5,9 @@ import nbclient
 import nbformat
 import pytest
 
-from dtels.data_modules.granularity import Granularity
-from dtels.data_modules.prompts import state
-from dtels.model.prior import shipped_prior
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.prior.prior import shipped_prior
+from dtels.model.prompts.prompter import state
 
 GRIDS = ("conditioning", "mismatch", "decoder", "sweep", "no-prior")
 
@@ -38,8 +38,8 @@ def test_the_shipped_grids_share_their_runs_and_resume(cli, ablate, tmp_path, mo
         == reports["mismatch"]["told the truth"]["5"]
         == reports["conditioning"]["#Node"]["5"]
     )
-    monkeypatch.setattr("dtels.train.ablation.train", None)
-    monkeypatch.setattr("dtels.train.ablation.run_method", None)
+    monkeypatch.setattr("dtels.train.ablation.arms.train", None)
+    monkeypatch.setattr("dtels.train.ablation.arms.run_method", None)
     assert cli(*ablate, "--config=decoder").out == results["decoder"].out
 
 

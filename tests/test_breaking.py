@@ -11,9 +11,9 @@ import torch
 from safetensors.torch import load_file
 
 from dtels.app.api import Summarizer
-from dtels.data_modules.benchmark import write_benchmark
+from dtels.data_modules.corpora.benchmark import write_benchmark
 from dtels.data_modules.sample import sample_split
-from dtels.model.checkpoint import WEIGHTS
+from dtels.model.checkpoint.folder import WEIGHTS
 
 from .processes import Forked
 from .tiny import history, read_rows

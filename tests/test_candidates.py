@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dtels.data_modules.candidates import find_candidates
-from dtels.data_modules.dates import mentions
 from dtels.data_modules.errors import InputError
-from dtels.data_modules.granularity import PHRASINGS, Granularity
-from dtels.data_modules.headlines import lines_of, strip_furniture
 from dtels.data_modules.schema import Article, Event, Topic
-from dtels.data_modules.support import is_supported
-from dtels.data_modules.text import clauses, terms
-from dtels.model.prior import shipped_prior
+from dtels.data_modules.text.granularity import PHRASINGS, Granularity
+from dtels.data_modules.text.mentions import mentions
+from dtels.data_modules.text.words import clauses, terms
+from dtels.model.events.support import is_supported
+from dtels.model.prior.prior import shipped_prior
+from dtels.model.reports.candidates import find_candidates
+from dtels.model.reports.lines import lines_of, strip_furniture
 
 from .tiny import day
 

@@ -7,9 +7,9 @@ import torch
 from safetensors.torch import load_file
 
 from dtels.app.cli import main
-from dtels.data_modules.benchmark import write_benchmark
+from dtels.data_modules.corpora.benchmark import write_benchmark
 from dtels.data_modules.sample import sample_split
-from dtels.model.checkpoint import WEIGHTS, load_decoder
+from dtels.model.checkpoint.folder import WEIGHTS, load_decoder
 
 from .processes import DTELS, TORCHRUN, finish, free_port, in_a_process, start
 from .tiny import history, read_rows

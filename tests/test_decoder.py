@@ -9,18 +9,18 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dtels.data_modules.granularity import Granularity
-from dtels.data_modules.packing import fill_packs, pack
-from dtels.data_modules.prompts import Prompter, PromptFormat, Question, Window
 from dtels.data_modules.schema import Article, Event, Topic
-from dtels.model.attention import CPU_BLOCK, can_pack
-from dtels.model.chat import ChatSettings
-from dtels.model.checkpoint import load_decoder
-from dtels.model.engine import LocalEngine
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.catalog import load_method
+from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.engines.attention import CPU_BLOCK, can_pack
+from dtels.model.engines.lm import LanguageModel
+from dtels.model.engines.local import LocalEngine
+from dtels.model.engines.packing import fill_packs, pack
+from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import Draft, run_method
-from dtels.model.methods import load_method
-from dtels.model.prior import shipped_prior
-from dtels.model.reader import Reader
+from dtels.model.prior.prior import shipped_prior
+from dtels.model.prompts.prompter import Prompter, PromptFormat, Question, Window
 
 from .tiny import day
 
@@ -128,7 +128,9 @@ def test_no_prompt_outgrows_the_context(decoder, readout, conditioning):
             return super().write(questions, max_tokens)
 
     prompter = Prompter(decoder.lm.prompter.template, PromptFormat(conditioning, readout), context=400)
-    narrow = replace(decoder, lm=Reader(Measuring(decoder.lm.engine.model, decoder.lm.engine.end_token), prompter))
+    narrow = replace(
+        decoder, lm=LanguageModel(Measuring(decoder.lm.engine.model, decoder.lm.engine.end_token), prompter)
+    )
     one_day = Topic("1", noise(500), tuple(Article(day(1), noise(40), noise(900), str(i)) for i in range(60)))
     timelines = run_method(narrow, "lora", one_day, [20, "简略" + "啊" * 300])
     assert len(timelines[0].nodes) == 20

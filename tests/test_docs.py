@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import transformers
 
-from dtels.data_modules.benchmark import read_benchmark, write_benchmark
+from dtels.data_modules.corpora.benchmark import read_benchmark, write_benchmark
 from dtels.data_modules.sample import sample_split
 
 from .llama_cpp import llama_server, needs_llama_cpp

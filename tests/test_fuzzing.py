@@ -12,12 +12,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from dtels.app.api import InputError, Summarizer, load_topics
-from dtels.data_modules.benchmark import REFERENCES, read_benchmark
-from dtels.data_modules.granularity import Granularity
-from dtels.data_modules.timelines import read_predictions
-from dtels.model.manifest import Manifest
-from dtels.train.grid import read_grid
-from dtels.train.run import CONFIGS
+from dtels.data_modules.corpora.benchmark import REFERENCES, read_benchmark
+from dtels.data_modules.storage.predictions import read_predictions
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.checkpoint.manifest import Manifest
+from dtels.train.ablation.grid import read_grid
+from dtels.train.config import CONFIGS
 
 from .test_input import HEADER, RECORDS, ROWS, delimited, workbook
 from .test_stored import STORED

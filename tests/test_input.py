@@ -17,9 +17,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dtels.app.api import InputError, Summarizer, load_topics
-from dtels.data_modules import files, sheets
-from dtels.data_modules.date_columns import parse_column
 from dtels.data_modules.sample import sample_split
+from dtels.data_modules.storage import files
+from dtels.data_modules.tables import sheets
+from dtels.data_modules.tables.date_columns import parse_column
 
 FLOOD = sample_split("test")[0]
 HEADER = ["date", "title", "text", "url"]

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from dtels.data_modules import splits
-from dtels.data_modules.layouts import read_topics
+from dtels.data_modules.corpora import splits
+from dtels.data_modules.corpora.layouts import read_topics
 from dtels.data_modules.sample import sample_split
-from dtels.model.annotate import REVIEWER, ROLES, annotate, parse_ballot
-from dtels.model.chat import Reply
+from dtels.model.chat.replies import Reply
+from dtels.train.annotate import REVIEWER, ROLES, annotate, parse_ballot
 
 from .test_input import FLOOD, delimited, lines, workbook
 from .tiny import SMALL_MODEL, read_rows, write_rows

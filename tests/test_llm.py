@@ -19,7 +19,9 @@ from dtels.eval.report import build_report, score_system
 from dtels.eval.scorer import Scorer
 from dtels.model.baselines.prompted import HierarchicalMerging, LongPrompt, TopicOnly, fitted
 from dtels.model.baselines.replies import parse_timeline
-from dtels.model.chat import Chat, ChatSettings, Reply
+from dtels.model.chat.chat import Chat
+from dtels.model.chat.replies import Reply
+from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import run_method
 
 from .tiny import SMALL_MODEL, day, history

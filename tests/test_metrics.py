@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import Article, Node, Timeline, Topic
-from dtels.eval.entailment import DEFAULT_NLI, Lexical, load_entailment
+from dtels.eval.entailment import DEFAULT_NLI, Lexical
+from dtels.eval.judges import load_entailment
 from dtels.eval.metric import DtelsMetric
 from dtels.eval.overlap import aligned_rouge, date_f1, rouge
 from dtels.eval.scorer import Scorer

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
 from dtels.app.api import InputError, Summarizer, load_topics, save
-from dtels.app.formats import FORMATS
+from dtels.app.output.formats import FORMATS
 
 from .test_input import FLOOD, RECORDS
 from .tiny import read_rows, write_rows

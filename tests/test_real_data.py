@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dtels.data_modules.benchmark import read_benchmark, write_benchmark
+from dtels.data_modules.corpora.benchmark import read_benchmark, write_benchmark
 from dtels.eval.probes import damage_table
 from dtels.eval.scorer import Scorer
 

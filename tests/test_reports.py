@@ -5,7 +5,7 @@ import pytest
 
 from dtels.data_modules.sample import sample_split
 from dtels.data_modules.schema import Timeline
-from dtels.data_modules.timelines import timeline_row
+from dtels.data_modules.storage.predictions import timeline_row
 
 from .tiny import read_rows, write_rows
 

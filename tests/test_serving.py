@@ -11,11 +11,11 @@ import transformers
 
 from dtels.app.api import Summarizer
 from dtels.app.cli import main
-from dtels.data_modules.prompts import Question
-from dtels.model.chat import ChatSettings
-from dtels.model.checkpoint import load_decoder
-from dtels.model.export import load_served_decoder
+from dtels.model.checkpoint.export import load_served_decoder
+from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import run_method
+from dtels.model.prompts.prompter import Question
 
 from .llama_cpp import llama_server, needs_llama_cpp
 from .processes import free_port

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from dtels.data_modules.granularity import Granularity
 from dtels.data_modules.schema import Event
-from dtels.data_modules.timelines import read_predictions, timeline_row
-from dtels.model.checkpoint import load_decoder
-from dtels.model.manifest import Manifest
+from dtels.data_modules.storage.predictions import read_predictions, timeline_row
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.method import run_method
 
 from .tiny import day, read_rows, write_rows

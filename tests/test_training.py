@@ -10,17 +10,17 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from dtels.data_modules.batches import BatchStream, collate
-from dtels.data_modules.benchmark import write_benchmark
-from dtels.data_modules.examples import ExampleMaker, Mix
-from dtels.data_modules.granularity import Granularity
-from dtels.data_modules.prompts import PromptFormat
+from dtels.data_modules.corpora.benchmark import write_benchmark
+from dtels.data_modules.corpora.splits import split
 from dtels.data_modules.sample import sample_split
-from dtels.data_modules.splits import split
-from dtels.model.checkpoint import WEIGHTS, load_decoder
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.checkpoint.folder import WEIGHTS, load_decoder
 from dtels.model.decoding import Decoding
 from dtels.model.method import run_method
-from dtels.model.prior import shipped_prior
+from dtels.model.prior.prior import shipped_prior
+from dtels.model.prompts.prompter import PromptFormat
+from dtels.train.examples.batches import BatchStream, collate
+from dtels.train.examples.maker import ExampleMaker, Mix
 from dtels.train.gpu_check import SHAPES, Shape, check_device
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization

@@ -22,7 +22,7 @@ def build_qwen3(folder):
     import transformers
 
     from dtels.data_modules import sample
-    from dtels.data_modules.prompts import PromptFormat
+    from dtels.model.prompts.prompter import PromptFormat
 
     bpe = tokenizers.ByteLevelBPETokenizer()
     text = [Path(sample.__file__).with_suffix(".yaml").read_text("utf-8"), *[str(PromptFormat()), "yes", "no"] * 20]

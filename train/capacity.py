@@ -4,8 +4,8 @@ import psutil
 import torch
 import transformers
 
-from ..data_modules.errors import InputError
-from ..model.pretrained import load
+from dtels.data_modules.errors import InputError
+from dtels.model.engines.pretrained import load
 
 SHIPPED = {
     "Qwen/Qwen3-8B": ("qwen3-8b", 8.2),

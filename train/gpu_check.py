@@ -10,16 +10,16 @@ import transformers
 from lightning_fabric.utilities import move_data_to_device
 from lightning_fabric.utilities.throughput import get_available_flops
 
-from ..data_modules.batches import collate
-from ..data_modules.examples import Example
-from ..data_modules.prompts import PromptFormat
-from ..data_modules.sample import sample_split
-from ..model.decoding import Decoding
-from ..model.method import run_method
-from ..model.pretrained import fast_dtype
-from ..model.prior import shipped_prior
-from .module import TimelineModule
-from .settings import Optimization
+from dtels.data_modules.sample import sample_split
+from dtels.model.decoding import Decoding
+from dtels.model.engines.pretrained import fast_dtype
+from dtels.model.method import run_method
+from dtels.model.prior.prior import shipped_prior
+from dtels.model.prompts.prompter import PromptFormat
+from dtels.train.examples.batches import collate
+from dtels.train.examples.maker import Example
+from dtels.train.module import TimelineModule
+from dtels.train.settings import Optimization
 
 WARM_UP_STEPS = 2
 
@@ -79,8 +79,11 @@ def check_device(shape: Shape, device: torch.device, steps: int) -> dict[str, An
 def _examples(vocabulary: int, length: int) -> list[Example]:
     scored, written = torch.randint(vocabulary, (2, length)).tolist()
     marks = list(range(length // 16 - 1, length, length // 16))
-    worth = [float(index % 2) for index in range(len(marks))]
-    return [Example("merge", scored, 0, marks, [0.0] * len(marks), worth), Example("write", written, answer_tokens=32)]
+    targets = [float(index % 2) for index in range(len(marks))]
+    return [
+        Example("merge", scored, 0, marks, [0.0] * len(marks), targets),
+        Example("write", written, answer_tokens=32),
+    ]
 
 
 def _character_tokenizer() -> Any:

@@ -2,7 +2,7 @@
 
 import yaml
 
-from ..model.manifest import Manifest
+from dtels.model.checkpoint.manifest import Manifest
 
 CARD = """---
 {header}---

@@ -9,19 +9,19 @@ import torch
 import transformers
 from torch.nn import functional
 
-from ..data_modules.batches import Batch
-from ..data_modules.chat_template import ChatTemplate
-from ..data_modules.errors import InputError
-from ..data_modules.prompts import Prompter, PromptFormat
-from ..model.adapter import with_adapter
-from ..model.attention import can_pack
-from ..model.decoder import Decoder
-from ..model.decoding import Decoding
-from ..model.engine import LocalEngine, logits_at
-from ..model.pretrained import context_length, load_lm, load_tokenizer, portable_name
-from ..model.prior import Prior
-from ..model.reader import Reader
-from .settings import Optimization
+from dtels.data_modules.errors import InputError
+from dtels.model.decoder import Decoder
+from dtels.model.decoding import Decoding
+from dtels.model.engines.adapter import with_adapter
+from dtels.model.engines.attention import can_pack
+from dtels.model.engines.lm import LanguageModel
+from dtels.model.engines.local import LocalEngine, logits_at
+from dtels.model.engines.pretrained import context_length, load_lm, load_tokenizer, portable_name
+from dtels.model.prior.prior import Prior
+from dtels.model.prompts.chat_template import ChatTemplate
+from dtels.model.prompts.prompter import Prompter, PromptFormat
+from dtels.train.examples.batches import Batch
+from dtels.train.settings import Optimization
 
 
 class TimelineModule(pl.LightningModule):
@@ -73,7 +73,9 @@ class TimelineModule(pl.LightningModule):
         self.decoding, self.optim = decoding, optim
         self.prompter = Prompter(ChatTemplate(tokenizer), prompt, context_length(base.config))
         if self.activation_checkpointing:
-            base.gradient_checkpointing_enable({"use_reentrant": False})
+            # transformers 5.17, which `make check-gpu` supports, has only the older name.
+            enable = getattr(base, "activation_checkpointing_enable", None) or base.gradient_checkpointing_enable
+            enable({"use_reentrant": False})
         self.lm = with_adapter(base, self.lora).train()
         self.can_pack = can_pack(base)
         if decoding.prior == "off":
@@ -85,14 +87,16 @@ class TimelineModule(pl.LightningModule):
 
     def decoder(self, prior: Prior) -> Decoder:
         engine = LocalEngine(self.lm, self.prompter.template.end)
-        return Decoder(Reader(engine, self.prompter), prior, self.alpha, self.decoding)
+        return Decoder(LanguageModel(engine, self.prompter), prior, self.alpha, self.decoding)
 
     def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         """Binary cross-entropy of the scores against each candidate's InfoScore, and cross-entropy of the answers."""
         logits = logits_at(self.lm, batch.pack, torch.cat([batch.marks, batch.answer_places]))
         at_marks, at_answers = logits.split([len(batch.marks), len(batch.answer_places)])
         scores = batch.prior + self.log_alpha.exp() * (at_marks[:, self.prompter.yes] - at_marks[:, self.prompter.no])
-        scoring = functional.binary_cross_entropy_with_logits(scores, batch.worth, reduction="sum") * batch.mark_weight
+        scoring = (
+            functional.binary_cross_entropy_with_logits(scores, batch.targets, reduction="sum") * batch.mark_weight
+        )
         writing = (
             functional.cross_entropy(at_answers, batch.answer_ids, reduction="none") * batch.answer_weights
         ).sum()

@@ -11,8 +11,8 @@ import pytorch_lightning as pl
 import torch
 import yaml
 
-from ..data_modules.errors import InputError
-from ..data_modules.files import read_text, remove_drafts, replacing, write_text
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.storage.files import read_text, remove_drafts, replacing, write_text
 
 CONFIG, RESUME, FINISHED = "config.yaml", "resume.ckpt", "finished"
 WRITTEN = (FINISHED, RESUME, "best", "last", "logs", "wandb", "timelines", "metrics.csv", CONFIG)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..eval.entailment import DEFAULT_NLI, EntailmentKind
+from dtels.eval.entailment import DEFAULT_NLI, EntailmentKind
 
 
 @dataclass(frozen=True)

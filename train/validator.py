@@ -14,25 +14,25 @@ import torch
 from pytorch_lightning.loggers import WandbLogger
 from tqdm import tqdm
 
-from ..data_modules.files import jsonl, write_text
-from ..data_modules.schema import Timeline, Topic
-from ..data_modules.timelines import timeline_row
-from ..eval.scorer import Scorer
-from ..eval.statistics import means
-from ..model.checkpoint import save_checkpoint
-from ..model.evidence import Evidence
-from ..model.manifest import Manifest
-from ..model.method import Method, run_method
-from ..model.prior import Prior
-from .model_card import model_card
-from .module import TimelineModule
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.storage.files import jsonl, write_text
+from dtels.data_modules.storage.predictions import timeline_row
+from dtels.eval.scorer import Scorer
+from dtels.eval.statistics import means
+from dtels.model.checkpoint.folder import save_checkpoint
+from dtels.model.checkpoint.manifest import Manifest
+from dtels.model.evidence import Evidence
+from dtels.model.method import Method, run_method
+from dtels.model.prior.prior import Prior
+from dtels.train.model_card import model_card
+from dtels.train.module import TimelineModule
 
 SCORE = "val/score"
 LOGGED = ("info", "granu", "fact", "coherence")
 SCORE_WEIGHTS = {"info": 0.6, "granu": 0.2, "fact": 0.2}
 """`val/score` mixes these, each averaged over the levels. Info leads: it is the least noisy of the three."""
 
-Case = tuple[Timeline, dict[str, float]]
+type Case = tuple[Timeline, dict[str, float]]
 
 log = logging.getLogger(__name__)
 

@@ -6,18 +6,20 @@ Further --section.key VALUE options go to every training run.
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules.datamodule import evenly
-from ...data_modules.files import write_json, write_text
-from ...data_modules.splits import SAMPLE, read_splits
-from ...eval.entailment import EntailmentKind, load_entailment
-from ...eval.report import compare
-from ...eval.scorer import Scorer
-from ...train.ablation import Ablation
-from ...train.grid import read_grid
-from ...train.run import CONFIGS, config_path
-from .. import tables
-from ..plots import plot_reports
-from .options import Parser, add_nli_options, positive
+from dtels.app import tables
+from dtels.app.commands.options import add_nli_options
+from dtels.app.commands.parser import Parser, positive
+from dtels.app.output.plots import plot_reports
+from dtels.data_modules.corpora.splits import SAMPLE, read_splits
+from dtels.data_modules.storage.files import write_json, write_text
+from dtels.eval.entailment import EntailmentKind
+from dtels.eval.judges import load_entailment
+from dtels.eval.report import compare
+from dtels.eval.scorer import Scorer
+from dtels.train.ablation.arms import Ablation
+from dtels.train.ablation.grid import read_grid
+from dtels.train.config import CONFIGS, config_path
+from dtels.train.datamodule import evenly
 
 COMPARED = ("info", "granu", "recall")
 

@@ -1,16 +1,19 @@
 """Time dtels against its peers, on your topics and this machine. Each figure has a new process and empty caches."""
 
+__lazy_modules__ = ["dtels.app.speed.training"]
+
 import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from ...data_modules.errors import InputError
-from ...data_modules.layouts import read_topics
-from ...eval.entailment import DEFAULT_NLI
-from .. import tables
-from ..speed import scoring, summarizing
-from ..speed.timing import Rows
-from .options import Parser, positive
+from dtels.app import tables
+from dtels.app.commands.parser import Parser, positive
+from dtels.app.speed import scoring, summarizing
+from dtels.app.speed.timing import Rows
+from dtels.app.speed.training import training
+from dtels.data_modules.corpora.layouts import read_topics
+from dtels.data_modules.errors import InputError
+from dtels.eval.entailment import DEFAULT_NLI
 
 PARTS = ("start-up", "evidence", "scaling", "nli", "training", "lora")
 WITH_CHECKPOINT = {"training", "lora"}
@@ -27,17 +30,12 @@ def main(arguments: list[str]) -> str:
     if not topics:
         raise InputError(f"{options.data}: no topic has both articles and a reference")
 
-    def training() -> Rows:
-        from ..speed.training import training
-
-        return training(topics, options.checkpoint, options.steps)
-
     measures: dict[str, Callable[[], Rows]] = {
         "start-up": lambda: summarizing.start_up(topics),
         "evidence": lambda: summarizing.evidence(topics, options.recorded),
         "scaling": lambda: summarizing.scaling(topics),
         "nli": lambda: scoring.nli(topics, options.nli_model),
-        "training": training,
+        "training": lambda: training(topics, options.checkpoint, options.steps),
         "lora": lambda: summarizing.lora(topics, options.checkpoint, options.context),
     }
     results = []

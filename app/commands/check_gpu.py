@@ -2,10 +2,10 @@
 
 import torch
 
-from ...data_modules.errors import InputError
-from ...train.gpu_check import SHAPES, check_device
-from .. import tables
-from .options import Parser, positive
+from dtels.app import tables
+from dtels.app.commands.parser import Parser, positive
+from dtels.data_modules.errors import InputError
+from dtels.train.gpu_check import SHAPES, check_device
 
 
 def main(arguments: list[str]) -> str:

@@ -9,18 +9,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules.files import jsonl, write_json, write_text
-from ...data_modules.layouts import read_topics
-from ...data_modules.schema import Timeline, Topic
-from ...data_modules.timelines import timeline_row
-from ...eval.entailment import EntailmentKind, load_entailment
-from ...eval.report import build_report, score_system
-from ...eval.scorer import Scorer
-from ...model.methods import PROMPTED, Instruction, MethodName
-from .. import tables
-from ..api import Summarizer
-from ..batch import Batch, raise_for
-from .options import Parser, add_llm_options, add_nli_options, llm_settings, positive
+from dtels.app import tables
+from dtels.app.api import Summarizer
+from dtels.app.batch import Batch, raise_for
+from dtels.app.commands.options import add_llm_options, add_nli_options, llm_settings
+from dtels.app.commands.parser import Parser, positive
+from dtels.data_modules.corpora.layouts import read_topics
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.storage.files import jsonl, write_json, write_text
+from dtels.data_modules.storage.predictions import timeline_row
+from dtels.eval.entailment import EntailmentKind
+from dtels.eval.judges import load_entailment
+from dtels.eval.report import build_report, score_system
+from dtels.eval.scorer import Scorer
+from dtels.model.catalog import PROMPTED, MethodName
+from dtels.model.prompts.prompter import Instruction
 
 log = logging.getLogger(__name__)
 

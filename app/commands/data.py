@@ -1,31 +1,31 @@
 """Check, prepare and probe data sets."""
 
+__lazy_modules__ = ["dtels.model.baselines.datewise", "dtels.train.prior.fit"]
+
 import argparse
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules import checks, entities
-from ...data_modules.benchmark import write_benchmark
-from ...data_modules.errors import InputError
-from ...data_modules.files import replacing, write_text
-from ...data_modules.layouts import read_corpus, read_topics, split_folders
-from ...data_modules.sample import sample_split
-from ...data_modules.splits import published_split, split
-from ...eval.entailment import EntailmentKind, load_entailment
-from ...eval.probes import damage_table, entailment_table
-from ...eval.scorer import Scorer
-from ...model.prior import PRIOR_FILE
-from .. import tables
-from . import data_annotate, data_entities
-from .options import (
-    Parser,
-    add_nli_options,
-    add_table_options,
-    new_folder,
-    table_options,
-)
+from dtels.app import tables
+from dtels.app.commands import data_annotate, data_entities
+from dtels.app.commands.options import add_nli_options, add_table_options, new_folder, table_options
+from dtels.app.commands.parser import Parser
+from dtels.data_modules.corpora import checks, entities
+from dtels.data_modules.corpora.benchmark import write_benchmark
+from dtels.data_modules.corpora.layouts import read_corpus, read_topics, split_folders
+from dtels.data_modules.corpora.splits import published_split, split
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.sample import sample_split
+from dtels.data_modules.storage.files import replacing, write_text
+from dtels.eval.entailment import EntailmentKind
+from dtels.eval.judges import load_entailment
+from dtels.eval.probes import damage_table, entailment_table
+from dtels.eval.scorer import Scorer
+from dtels.model.baselines.datewise import fit_datewise
+from dtels.model.prior.prior import PRIOR_FILE
+from dtels.train.prior.fit import Labelled, fit_prior
 
 
 def main(arguments: list[str]) -> str:
@@ -96,9 +96,6 @@ def _split(options: argparse.Namespace) -> str:
 
 def _fit(options: argparse.Namespace) -> str:
     """Fit the weights of the methods evidence and datewise, as the shipped ones were."""
-    from ...model.baselines.datewise import fit_datewise
-    from ...train.fit_prior import Labelled, fit_prior
-
     topics = read_topics(options.path)
     with replacing(new_folder(options.output)) as draft:
         write_text(draft / "datewise.json", json.dumps(fit_datewise(topics)) + "\n")

@@ -4,21 +4,16 @@ import argparse
 import logging
 from collections import Counter
 
-from ...data_modules import own_corpus
-from ...data_modules.errors import InputError
-from ...data_modules.files import write_text
-from ...data_modules.layouts import read_topics
-from ...model.annotate import annotate, groups_of
-from ...model.chat import Chat
-from .. import tables
-from ..formats import spreadsheet
-from .options import (
-    add_llm_options,
-    add_table_options,
-    llm_settings,
-    positive,
-    table_options,
-)
+from dtels.app import tables
+from dtels.app.commands.options import add_llm_options, add_table_options, llm_settings, table_options
+from dtels.app.commands.parser import positive
+from dtels.app.output.formats import spreadsheet
+from dtels.data_modules.corpora import own_corpus
+from dtels.data_modules.corpora.layouts import read_topics
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.storage.files import write_text
+from dtels.model.chat.chat import Chat
+from dtels.train.annotate import annotate, groups_of
 
 log = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ import argparse
 import logging
 from pathlib import Path
 
-from ...data_modules import entities
-from ...data_modules.errors import InputError
-from ...eval.entity_rouge import ARTICLES, paper_baselines, score_pickers
-from .. import tables
-from ..api import Summarizer
+from dtels.app import tables
+from dtels.app.api import Summarizer
+from dtels.data_modules.corpora import entities
+from dtels.data_modules.errors import InputError
+from dtels.eval.entity_rouge import ARTICLES, paper_baselines, score_pickers
 
 log = logging.getLogger(__name__)
 

@@ -1,21 +1,26 @@
 """Score timelines with the DTELS metrics."""
 
+__lazy_modules__ = ["dtels.eval.agreement"]
+
 import argparse
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules.errors import InputError
-from ...data_modules.files import write_json
-from ...data_modules.layouts import read_topics
-from ...data_modules.schema import Timeline, Topic
-from ...data_modules.timelines import read_predictions
-from ...eval.atoms import LlmAtoms, RuleAtoms
-from ...eval.entailment import EntailmentKind, load_entailment
-from ...eval.report import build_report, compare, score_system
-from ...eval.scorer import Scorer
-from ...model.chat import Chat
-from .. import tables
-from .options import Parser, add_llm_options, add_nli_options, check_output, llm_settings
+from dtels.app import tables
+from dtels.app.commands.options import add_llm_options, add_nli_options, check_output, llm_settings
+from dtels.app.commands.parser import Parser
+from dtels.data_modules.corpora.layouts import read_topics
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.storage.files import write_json
+from dtels.data_modules.storage.predictions import read_predictions
+from dtels.eval.agreement import agreement, read_ratings
+from dtels.eval.atoms import LlmAtoms, RuleAtoms
+from dtels.eval.entailment import EntailmentKind
+from dtels.eval.judges import load_entailment
+from dtels.eval.report import build_report, compare, score_system
+from dtels.eval.scorer import Scorer
+from dtels.model.chat.chat import Chat
 
 
 def main(arguments: list[str]) -> str:
@@ -37,8 +42,6 @@ def main(arguments: list[str]) -> str:
         report["settings"]["against"] = str(options.against)
         parts.append(tables.comparison_text(report["comparison"], f"Less {options.against.name}"))
     if options.ratings:
-        from ...eval.agreement import agreement, read_ratings
-
         named = {path.stem: report for (path, _), report in zip(systems, reports, strict=True)}
         report["agreement"] = agreement(read_ratings(options.ratings, named), named)
         parts.append(tables.agreement_text(report["agreement"]))

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from ...model.export import export_merged
-from .options import Parser, new_folder
+from dtels.app.commands.options import new_folder
+from dtels.app.commands.parser import Parser
+from dtels.model.checkpoint.export import export_merged
 
 
 def main(arguments: list[str]) -> str:

@@ -3,29 +3,16 @@
 import argparse
 import datetime as dt
 from pathlib import Path
-from typing import NoReturn, get_args
+from typing import get_args
 from zoneinfo import ZoneInfo
 
-from ...data_modules.article_table import FIELDS
-from ...data_modules.columns import TableOptions
-from ...data_modules.date_columns import DateOrder
-from ...data_modules.errors import InputError
-from ...eval.entailment import DEFAULT_NLI
-from ...model.chat import ChatSettings
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, prog: str, description: str | None = None) -> None:
-        super().__init__(prog, description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message} (see `{self.prog} --help`)")
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+from dtels.app.commands.parser import positive
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.tables.article_table import FIELDS
+from dtels.data_modules.tables.columns import TableOptions
+from dtels.data_modules.tables.date_columns import DateOrder
+from dtels.eval.entailment import DEFAULT_NLI
+from dtels.model.engines.settings import ChatSettings
 
 
 def add_llm_options(parser: argparse.ArgumentParser) -> None:

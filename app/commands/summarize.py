@@ -13,14 +13,16 @@ import shutil
 from pathlib import Path
 from typing import get_args
 
-from ...data_modules.errors import InputError
-from ...data_modules.granularity import Granularity
-from ...data_modules.schema import FINE, Topic
-from ...model.methods import PROMPTED, Instruction, MethodName
-from ..api import Summarizer, load_topics
-from ..batch import Batch, Share, raise_for
-from ..formats import FORMATS, format_of, save
-from .options import Parser, add_llm_options, add_table_options, check_output, llm_settings, table_options
+from dtels.app.api import Summarizer, load_topics
+from dtels.app.batch import Batch, Share, raise_for
+from dtels.app.commands.options import add_llm_options, add_table_options, check_output, llm_settings, table_options
+from dtels.app.commands.parser import Parser
+from dtels.app.output.formats import FORMATS, format_of, save
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.schema import FINE, Topic
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.catalog import PROMPTED, MethodName
+from dtels.model.prompts.prompter import Instruction
 
 log = logging.getLogger(__name__)
 

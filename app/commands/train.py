@@ -1,7 +1,8 @@
 """Fine-tune a summarizer. Any setting can be given as --section.key VALUE."""
 
-from ...train.run import config_path, train
-from .options import Parser
+from dtels.app.commands.parser import Parser
+from dtels.train.config import config_path
+from dtels.train.run import train
 
 
 def main(arguments: list[str]) -> str:

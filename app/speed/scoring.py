@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ...data_modules.schema import Timeline, Topic
-from ...data_modules.text import clauses
-from ...eval.entailment import Entailment, Pair, load_entailment
-from ...eval.factuality import retrieve
-from ...eval.scorer import Scorer
-from ...eval.statistics import means
-from ..api import Summarizer
-from .timing import Rows, row, time_call, timed
+from dtels.app.api import Summarizer
+from dtels.app.speed.timing import Rows, row, time_call, timed
+from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.text.words import clauses
+from dtels.eval.entailment import Entailment, Pair
+from dtels.eval.factuality import retrieve
+from dtels.eval.judges import load_entailment
+from dtels.eval.scorer import Scorer
+from dtels.eval.statistics import means
 
-Cases = list[tuple[Topic, Timeline]]
+type Cases = list[tuple[Topic, Timeline]]
 
 
 def nli(topics: Sequence[Topic], model: str) -> Rows:

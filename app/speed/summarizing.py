@@ -6,12 +6,12 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...data_modules.benchmark import write_benchmark
-from ...data_modules.files import read_jsonl
-from ...data_modules.schema import Topic
-from ...model.manifest import Manifest
-from ..api import ChatSettings, Summarizer
-from .timing import Rows, Timing, row, time_call, time_command, timed
+from dtels.app.api import ChatSettings, Summarizer
+from dtels.app.speed.timing import Rows, Timing, row, time_call, time_command, timed
+from dtels.data_modules.corpora.benchmark import write_benchmark
+from dtels.data_modules.schema import Topic
+from dtels.data_modules.storage.files import read_jsonl
+from dtels.model.checkpoint.manifest import Manifest
 
 LEVELS = ("N", "10", "5")
 LARGE_INPUTS = (1_000, 10_000)

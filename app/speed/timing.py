@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from ...data_modules.errors import InputError
+from dtels.data_modules.errors import InputError
 
-Rows = dict[str, dict[str, Any]]
+type Rows = dict[str, dict[str, Any]]
 
 SAMPLE_SECONDS = 0.02
 

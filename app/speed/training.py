@@ -1,5 +1,7 @@
 """The speed of training, against TRL's SFTTrainer on the same token sequences with the same adapter."""
 
+__lazy_modules__ = ["trl"]
+
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,19 +13,20 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 import yaml
+from trl import SFTConfig, SFTTrainer
 
-from ...data_modules.batches import BatchStream
-from ...data_modules.errors import require_extra
-from ...data_modules.examples import Example, ExampleMaker, Mix
-from ...data_modules.files import read_text
-from ...data_modules.prompts import Prompter
-from ...data_modules.schema import Topic
-from ...model.manifest import Manifest
-from ...model.pretrained import fast_dtype, fast_precision, inference_device, load_prompter
-from ...model.prior import PRIOR_FILE, Prior
-from ...train.module import TimelineModule
-from ...train.settings import Optimization
-from .timing import Rows, row, time_call, timed
+from dtels.app.speed.timing import Rows, row, time_call, timed
+from dtels.data_modules.errors import require_extra
+from dtels.data_modules.schema import Topic
+from dtels.data_modules.storage.files import read_text
+from dtels.model.checkpoint.manifest import Manifest
+from dtels.model.engines.pretrained import fast_dtype, fast_precision, inference_device, load_prompter
+from dtels.model.prior.prior import PRIOR_FILE, Prior
+from dtels.model.prompts.prompter import Prompter
+from dtels.train.examples.batches import BatchStream
+from dtels.train.examples.maker import Example, ExampleMaker, Mix
+from dtels.train.module import TimelineModule
+from dtels.train.settings import Optimization
 
 STEP_EXAMPLES = 8
 """Examples in an optimizer step, which is TRL's default."""
@@ -57,8 +60,8 @@ def training(topics: Sequence[Topic], checkpoint: Path, steps: int) -> Rows:
 def _with_hard_labels(example: Example, prompter: Prompter) -> dict[str, list[int]]:
     ids = example.ids + [prompter.template.end] * bool(example.marks)  # The last mark's label needs a place.
     labels = [-100] * (len(ids) - example.answer_tokens) + ids[len(ids) - example.answer_tokens :]
-    for mark, worth in zip(example.marks, example.worth, strict=True):
-        labels[mark + 1] = prompter.yes if worth >= 0.5 else prompter.no
+    for mark, targets in zip(example.marks, example.targets, strict=True):
+        labels[mark + 1] = prompter.yes if targets >= 0.5 else prompter.no
     return {"input_ids": ids, "labels": labels}
 
 
@@ -79,8 +82,6 @@ def _train(examples: list[Example], manifest: Manifest, config: dict[str, Any]) 
 
 
 def _train_with_trl(rows: list[dict[str, Any]], config: dict[str, Any], settings: dict[str, Any]) -> tuple[float, None]:
-    from trl import SFTConfig, SFTTrainer
-
     device, module = inference_device(), TimelineModule(**config["model"])
     dtype = fast_dtype(device)
     with TemporaryDirectory() as output:

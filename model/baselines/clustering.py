@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ...data_modules.granularity import Granularity
-from ...data_modules.schema import Article, Topic
-from ...data_modules.text import terms
-from ...data_modules.vectors import incidence, inverse_frequency, unit_rows
-from ..method import Draft
-from .extractive import Corpus, cut
+from dtels.data_modules.schema import Article, Topic
+from dtels.data_modules.text.granularity import Granularity
+from dtels.data_modules.text.vectors import tf_idf
+from dtels.data_modules.text.words import terms
+from dtels.model.baselines.extractive import Corpus, cut
+from dtels.model.method import Draft
 
 LINK_DAYS, NEIGHBOURS, READ_CHARS = 1, 20, 500
 ROUNDS, PRUNE_BELOW = 30, 1e-3
@@ -41,9 +41,7 @@ def clustering(topic: Topic, granularities: Sequence[Granularity]) -> list[Draft
 
 def _graph(articles: Sequence[Article]) -> sparse.csr_array:
     """TF-IDF cosines between each article and its nearest among those of adjacent days. Articles are in date order."""
-    documents = [terms(f"{article.title} {article.text[:READ_CHARS]}") for article in articles]
-    matrix = incidence(documents, sorted(frozenset().union(*documents)))
-    vectors = unit_rows(matrix, inverse_frequency(matrix))
+    vectors = tf_idf([terms(f"{article.title} {article.text[:READ_CHARS]}") for article in articles])
     days = np.array([article.date.toordinal() for article in articles])
     graph = sparse.lil_array((len(days), len(days)))
     for day in np.unique(days):

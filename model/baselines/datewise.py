@@ -8,11 +8,11 @@ from importlib.resources import files
 
 import numpy as np
 
-from ...data_modules.granularity import Granularity
-from ...data_modules.schema import FINE, Topic
-from ...data_modules.vectors import Floats
-from ..method import Draft
-from .extractive import Corpus, cut
+from dtels.data_modules.schema import FINE, Topic
+from dtels.data_modules.text.granularity import Granularity
+from dtels.data_modules.text.vectors import Floats
+from dtels.model.baselines.extractive import Corpus, cut
+from dtels.model.method import Draft
 
 DAYS_AFTER = 2
 """A date's sentences are those that name it, and the openings of articles up to this many days later."""

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ...data_modules.candidates import BODY_CHARS, find_candidates
-from ...data_modules.dates import mentions
-from ...data_modules.granularity import Granularity
-from ...data_modules.schema import Article, Node, Topic
-from ...data_modules.text import sentences, terms, width
-from ...data_modules.vectors import incidence, inverse_frequency, unit_rows
-from ..method import Draft
-from ..prior import shipped_prior
+from dtels.data_modules.schema import BODY_CHARS, Article, Node, Topic
+from dtels.data_modules.text.granularity import Granularity
+from dtels.data_modules.text.mentions import mentions
+from dtels.data_modules.text.vectors import tf_idf
+from dtels.data_modules.text.words import sentences, terms, width
+from dtels.model.method import Draft
+from dtels.model.prior.prior import shipped_prior
+from dtels.model.reports.candidates import find_candidates
 
 OPENING_SENTENCES = 5
 SHORTEST, LONGEST = 6, 100
@@ -36,8 +36,7 @@ class Corpus:
             if SHORTEST <= width(text) <= LONGEST
         ]
         documents = [terms(sentence.text) for sentence in self.sentences]
-        matrix = incidence(documents, sorted(frozenset().union(*documents)))
-        self.vectors = unit_rows(matrix, inverse_frequency(matrix))
+        self.vectors = tf_idf(documents)
         subject = terms(topic.title)
         self._names_topic = [bool(subject & document) for document in documents]
 

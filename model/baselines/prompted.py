@@ -5,20 +5,18 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
-from typing import TypeVar
+from itertools import batched, groupby
 
-from ...data_modules.granularity import Granularity
-from ...data_modules.prompts import state
-from ...data_modules.schema import Article, Node, Topic
-from ...data_modules.text import clauses, one_line, plain, sentences, share_held
-from ..chat import Chat, Reply
-from ..method import Draft
-from ..methods import Instruction
-from .extractive import node_count
-from .replies import parse_timeline
-
-T = TypeVar("T")
+from dtels.data_modules.schema import Article, Node, Topic
+from dtels.data_modules.text.granularity import Granularity
+from dtels.data_modules.text.markup import plain
+from dtels.data_modules.text.words import clauses, one_line, sentences, share_held
+from dtels.model.baselines.extractive import node_count
+from dtels.model.baselines.replies import parse_timeline
+from dtels.model.chat.chat import Chat
+from dtels.model.chat.replies import Reply
+from dtels.model.method import Draft
+from dtels.model.prompts.prompter import Instruction, state
 
 TIMELINE = """{material}
 
@@ -166,8 +164,7 @@ class HierarchicalMerging(_Prompted):
 
 
 def _parts(nodes: list[Node], count: int) -> list[list[Node]]:
-    size = max(MERGE_LINES, 2 * count)
-    return [nodes[start : start + size] for start in range(0, len(nodes), size)]
+    return list(map(list, batched(nodes, max(MERGE_LINES, 2 * count))))
 
 
 def _merge_prompt(request: _Request, part: list[Node]) -> str:
@@ -197,6 +194,6 @@ def fitted(articles: Sequence[Article], fits: Callable[[str], bool]) -> str:
     return text(bisect_left(range(len(turns) + len(articles)), True, key=lambda cuts: fits(text(cuts))))
 
 
-def _thinned(items: Sequence[T], count: int) -> list[T]:
+def _thinned[T](items: Sequence[T], count: int) -> list[T]:
     """At most `count` of the items, evenly spread."""
     return list(items) if len(items) <= count else [items[step * len(items) // count] for step in range(count)]

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 
-from ...data_modules.dates import parse_date
-from ...data_modules.schema import Node
-from ...data_modules.text import one_line, plain, squeeze
-from ..chat import Reply
+from dtels.data_modules.schema import Node
+from dtels.data_modules.text.dates import parse_date
+from dtels.data_modules.text.markup import plain
+from dtels.data_modules.text.words import one_line, squeeze
+from dtels.model.chat.replies import Reply
 
 _LINE = re.compile(
     r"(?P<date>\d{4}\s*[-/.年]\s*\d{1,2}\s*[-/.月]\s*\d{1,2})[日号]?(?:[ T]\d\d:\d\d(?::\d\d)?)?(?P<summary>.*)"

@@ -1,0 +1,1 @@
+"""Timelines with their sources, as text, tables and pages."""

@@ -1,0 +1,1 @@
+"""From a folder in a known layout to topics with references."""

@@ -1,0 +1,1 @@
+"""Files that dtels reads and writes safely: predictions and caches."""

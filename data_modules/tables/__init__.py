@@ -1,0 +1,1 @@
+"""From a table in any common format to articles."""

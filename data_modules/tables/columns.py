@@ -1,0 +1,160 @@
+"""Finding the columns of a table by their usual names, in English and Chinese."""
+
+import datetime as dt
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dtels.data_modules.errors import InputError
+from dtels.data_modules.storage.files import located
+from dtels.data_modules.tables.date_columns import DateOrder, parse_column
+from dtels.data_modules.tables.sheets import OVERFLOW, Sheet, Source, read_sheet
+from dtels.data_modules.text.words import squeeze
+
+NAMES = {
+    "date": "date published_at published publish_date publication_date pub_date publish_time pub_time published_date "
+    "date_published datetime 发布时间 发布日期 发表时间 发表日期 发稿时间 报道时间 报道日期 出版日期 "
+    "日期 time timestamp created_at 时间",
+    "title": "title headline article_title 标题 新闻标题 文章标题 题名 题目",
+    "text": "text content body full_text article_text article 正文 内容 新闻正文 新闻内容 文章内容 全文 "
+    "description summary abstract 摘要",
+    "url": "url link article_url 链接 网址 原文链接 新闻链接 文章链接",
+    "id": "id doc_id article_id 编号 序号",
+    "topic": "topic 主题 话题 专题",
+    "summary": "summary event description text title 事件 摘要 概要 内容 标题",
+    "level": "level granularity 粒度",
+}
+"""For each field, the names that mean it, the likeliest first. Case, spaces and punctuation do not matter."""
+_LOOSE = {
+    "date": r"(?!.*(?:采集|抓取|入库|导出|更新|修改))\w{0,12}(?:日期|(?:发布|发表|刊发|发文|见报|新闻)时间)",
+    "title": r"(?!副)\w{0,12}(?:标题|题名|题目)",
+    "text": r"\w{0,12}(?:正文|内容|全文|摘要)",
+    "url": r"(?!图片)\w{0,12}(?:链接|网址|url)",
+}
+"""Where no column has a usual name: names such as 信息标题 and PubTime-发表时间."""
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """How to read a table.
+
+    Args:
+        columns: Column names for fields that the table does not name in a usual way, such as {"title": "Hed"}.
+        date_order: Settles dates such as 03/04/2024, where the rest of the column does not.
+        timezone: The zone in which epoch times become days.
+    """
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    date_order: DateOrder | None = None
+    timezone: dt.tzinfo = dt.UTC
+
+
+@dataclass
+class Table:
+    """Rows as fields. A row that cannot be used is left out by `skip`, which `problems` then reports."""
+
+    sheet: Sheet
+    rows: list[tuple[str, dict[str, Any]]]
+    _skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def skip(self, place: str, reason: str) -> None:
+        self._skipped[reason].append(place)
+
+    @property
+    def problems(self) -> list[str]:
+        skipped = [
+            f"skipped {len(places)} of {len(self.sheet.rows)} rows: {reason} "
+            f"({'; '.join(places[:3])}{'; …' * (len(places) > 3)})"
+            for reason, places in self._skipped.items()
+        ]
+        return [f"{self.sheet.name}: {problem}" for problem in [*self.sheet.problems, *skipped]]
+
+
+def read_table(source: Source, fields: Sequence[str], needs: Sequence[Sequence[str]], options: TableOptions) -> Table:
+    """Read these fields, as text but for `date`. Of each group in `needs`, the table must have one."""
+    if unknown := options.columns.keys() - NAMES.keys():
+        raise InputError(f"--column: no field is called {min(unknown)!r}; choose from {', '.join(fields)}")
+    names = {
+        name: list(filter(None, [options.columns[name]])) if name in options.columns else NAMES[name].split()
+        for name in fields
+    }
+
+    def find(header: Sequence[str]) -> dict[str, list[str]]:
+        """For each field, its columns, the likeliest first. Rows of JSON may each use another of them."""
+        found = {name: [c for usual in names[name] for c in header if _key(c) == _key(usual)] for name in fields}
+        free = [column for column in header if not any(column in columns for columns in found.values())]
+        for name in (name for name in fields if not found[name] and name in _LOOSE and name not in options.columns):
+            found[name] = [column for column in free if re.fullmatch(_LOOSE[name], _key(column))][:1]
+        return found
+
+    def lacks(header: Sequence[str]) -> list[Sequence[str]]:
+        found = find(header)
+        return [group for group in needs if not any(found[name] for name in group)]
+
+    sheet = read_sheet(source, lambda header: not lacks(header))
+    if not sheet.rows:
+        raise InputError(f"{sheet.name}: no rows")
+    header = list(dict.fromkeys(column for _, cells in sheet.rows for column in cells if column != OVERFLOW))
+    columns = find(header)
+    if missing := [*([name] for name in fields if options.columns.get(name) and not columns[name]), *lacks(header)]:
+        wanted = " or for the ".join(dict.fromkeys(" or ".join(group) for group in missing))
+        raise InputError(
+            f"{sheet.name}: no column for the {wanted} among {_listed(header)}; "
+            f"name it with --column {missing[0][0]}=NAME"
+        )
+    unused = [column for column in header if column and not any(column in found for found in columns.values())]
+    if unused and (absent := [name for name in ("title", "text") if name in fields and not columns[name]]):
+        sheet.problems.append(
+            f"no column for the {absent[0]}; if it is one of {_listed(unused)}, give --column {absent[0]}=NAME"
+        )
+    table = Table(sheet, [])
+    for place, cells in sheet.rows:
+        row = {name: next((cells[c] for c in columns[name] if not _is_blank(cells.get(c))), None) for name in fields}
+        if "url" in fields:  # In a workbook, the address may be a link behind 查看原文, or behind the title.
+            row["url"] = getattr(row["url"] or row.get("title"), "url", row["url"])
+        if OVERFLOW in cells:
+            table.skip(place, "more cells than the header has, as when a comma is not quoted")
+        elif not all(map(_is_blank, cells.values())):
+            table.rows.append((place, {name: value if name == "date" else _text(value) for name, value in row.items()}))
+    if "date" in fields:
+        with located(sheet.name):
+            dates = parse_column([row["date"] for _, row in table.rows], options.date_order, options.timezone)
+        for (_, row), date in zip(table.rows, dates, strict=True):
+            row.update(date=date, written_date=_text(row["date"]))
+    return table
+
+
+def dated_rows(table: Table) -> list[tuple[str, dict[str, Any]]]:
+    """The rows that have a date. The others are skipped."""
+    for place, row in table.rows:
+        if row["date"] is None:
+            written = row["written_date"][:30]
+            table.skip(
+                f"{place}, {written!r}" if written else place,
+                "the date is unreadable, or has no year" if written else "no date",
+            )
+    return [(place, row) for place, row in table.rows if row["date"]]
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(repr(str(column)[:30]) for column in columns[:20])
+
+
+def _key(name: object) -> str:
+    """A column's name without case, punctuation or a remark in brackets."""
+    return squeeze(re.sub(r"(?<=.)[(（].*[)）]\s*$", "", str(name))).casefold() or str(name)
+
+
+def _is_blank(value: Any) -> bool:
+    """None, white space, and pandas' and NumPy's missing values."""
+    return value is None or (not value.strip() if isinstance(value, str) else str(value) in ("nan", "NaT", "<NA>"))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(_text, value))
+    return (
+        "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    )

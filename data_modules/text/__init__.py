@@ -1,0 +1,1 @@
+"""Cleaning, splitting and comparing text, and reading the dates and granularities in it."""

@@ -1,0 +1,1 @@
+"""Asking a chat model for free text, for baselines, judges and annotation."""

@@ -1,0 +1,67 @@
+"""An export: a checkpoint merged into a plain transformers model for a server, and decoding through that server."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from dtels.data_modules.errors import InputError, ServerError
+from dtels.data_modules.sample import sample_split
+from dtels.data_modules.storage.files import located, read_text, replacing, write_json
+from dtels.data_modules.text.granularity import Granularity
+from dtels.model.checkpoint.folder import load_adapter
+from dtels.model.checkpoint.manifest import Manifest
+from dtels.model.decoder import Decoder
+from dtels.model.engines.lm import LanguageModel
+from dtels.model.engines.local import LocalEngine
+from dtels.model.engines.pretrained import load_lm, load_prompter
+from dtels.model.engines.served import ServerEngine
+from dtels.model.engines.server import Server
+from dtels.model.engines.settings import ChatSettings
+from dtels.model.prior.prior import PRIOR_FILE, Prior
+from dtels.model.prompts.prompter import Window
+
+PROBE = "probe.json"
+"""A prompt with its scores, with the adapter and without. It tells whether a server runs this model."""
+
+
+def export_merged(folder: Path, output: Path, base_model: str | None = None) -> None:
+    """The weights are float32: bfloat16 would round away part of the adapter's small changes."""
+    manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
+    name = base_model or manifest.base_model
+    model, prompter = load_adapter(folder, load_lm(name, torch.float32)), load_prompter(name, manifest.prompt)
+    lm, story = LanguageModel(LocalEngine(model, prompter.template.end), prompter), prior.story(sample_split("test")[0])
+    window = prompter.merge_windows(story.title, Granularity("5", 5), story.pool(5).in_date_order().events)[0]
+    probe = {"window": window._asdict(), "adapted": lm.margins([window]).tolist()}
+    with model.disable_adapter():
+        probe["base"] = lm.margins([window]).tolist()
+    with replacing(output) as draft:
+        model.merge_and_unload().save_pretrained(draft)
+        prompter.template.tokenizer.save_pretrained(draft)
+        shutil.copyfile(folder / PRIOR_FILE, draft / PRIOR_FILE)
+        manifest.write(draft)
+        write_json(draft / PROBE, probe)
+
+
+def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
+    """The export gives the prompts and the prior, and the server runs its weights."""
+    manifest = Manifest.read(export)
+    if not (export / PROBE).exists():
+        raise InputError(f"{export}: with --url, give as --checkpoint a new folder from `dtels export`, and serve that")
+    prompter = load_prompter(str(export), manifest.prompt)
+    lm, text = LanguageModel(ServerEngine(Server(settings), prompter.template), prompter), read_text(export / PROBE)
+    with located(str(export / PROBE)):
+        probe = json.loads(text)
+        window, adapted, base = Window(**probe["window"]), np.array(probe["adapted"]), np.array(probe["base"])
+    try:
+        served = lm.margins([window])
+    except ServerError as error:
+        needs = "/v1/completions with token ids and log-probabilities, as vLLM and llama.cpp have"
+        raise ServerError(f"{error} (the decoder needs {needs})") from None
+    if np.abs(served - adapted).mean() > max(np.abs(base - adapted).mean() / 2, 1e-2):
+        raise InputError(
+            f"the server at {settings.url} scores unlike {export}: it runs the base model, another one, or too few bits"
+        )
+    return Decoder(lm, Prior.load(export / PRIOR_FILE), manifest.alpha, manifest.decoding)

@@ -1,0 +1,1 @@
+"""Running an LM, in this process or on a server."""

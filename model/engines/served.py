@@ -1,0 +1,73 @@
+"""Scoring and writing through a server's `/v1/completions`. Prompts go as token ids, so they are exactly ours."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import openai
+
+from dtels.data_modules.errors import ServerError
+from dtels.data_modules.text.vectors import Floats
+from dtels.model.engines.server import Server
+from dtels.model.prompts.chat_template import ChatTemplate
+from dtels.model.prompts.prompter import Question, Window
+
+TOP = 20
+"""The most log-probabilities that vLLM gives by default."""
+
+
+@dataclass
+class ServerEngine:
+    server: Server
+    template: ChatTemplate
+
+    def score(self, windows: Sequence[Window], yes: int, no: int) -> list[Floats]:
+        """A window's marks are asked in turn, so that each prompt extends one that the server has cached."""
+        return self._all(lambda w: np.array([self._margin(w.ids[: mark + 1], yes, no) for mark in w.marks]), windows)
+
+    def write(self, questions: Sequence[Question], max_tokens: int) -> list[list[int]]:
+        return self._all(lambda question: self._answer(question, max_tokens), questions)
+
+    def _answer(self, question: Question, max_tokens: int) -> list[int]:
+        try:
+            choice = self._complete(question.ids, retry=False, max_tokens=max_tokens)
+        except openai.APIError as error:
+            if "Failed to parse input" in error.message:  # llama.cpp's 500 for an answer that is not UTF-8.
+                return []
+            choice = self._complete(question.ids, max_tokens=max_tokens)
+        ids = self.template.encode(choice.text or "")
+        return ids + [self.template.end] * (choice.finish_reason == "stop" and not question.is_hopeless(ids))
+
+    def _margin(self, ids: list[int], yes: int, no: int) -> float:
+        """Neither word need be among the likeliest tokens, so both get one bias, which cancels in their difference.
+
+        A server that reports log-probabilities from before the bias still reports that of the word that it chose.
+        Then the other word is forced by a second call.
+        """
+        words = {token: self.template.tokenizer.decode([token]) for token in (yes, no)}
+        found = self._log_probabilities(ids, [yes, no])
+        for token, word in words.items():
+            if word not in found:
+                found |= self._log_probabilities(ids, [token])
+        if not found.keys() >= set(words.values()):
+            raise ServerError(f"the server at {self.server.settings.url} gave no score for {words[yes]} or {words[no]}")
+        return found[words[yes]] - found[words[no]]
+
+    def _log_probabilities(self, ids: list[int], favoured: list[int]) -> dict[str, float]:
+        choice = self._complete(ids, max_tokens=1, logprobs=TOP, logit_bias={str(token): 100 for token in favoured})
+        given = choice.logprobs.to_dict() if choice.logprobs else {}
+        for chosen in given.get("content") or []:  # llama.cpp answers in the form of a chat completion.
+            return {entry["token"]: entry["logprob"] for entry in [*chosen["top_logprobs"], chosen]}
+        return next(iter(given.get("top_logprobs") or []), None) or {}
+
+    def _complete(self, ids: list[int], retry: bool = True, **options: Any) -> Any:
+        client = self.server.client if retry else self.server.client_without_retries
+        response = client.completions.create(model=self.server.model, prompt=ids, temperature=0, **options)
+        for choice in getattr(response, "choices", None) or []:
+            return choice
+        raise ServerError(f"the server at {self.server.settings.url} answers /v1/completions without a completion")
+
+    def _all[T, R](self, call: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        results = dict(self.server.each(call, items))
+        return [results[number] for number in range(len(items))]

@@ -1,0 +1,24 @@
+"""Which LLM to ask, and how to reach it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ChatSettings:
+    """An LLM to ask.
+
+    Args:
+        model: A Hugging Face model or folder; with `url`, the server's name for it.
+        url: An OpenAI-compatible server, such as http://localhost:8000/v1. Its key is read from OPENAI_API_KEY.
+        context: Tokens for a prompt and its answer. A local model's own context lowers it.
+        concurrency: Calls to a server at one time.
+        timeout: Seconds to wait for a server's answer.
+        retries: Further tries after a timeout, a 429 or a 5xx.
+    """
+
+    model: str | None = None
+    url: str | None = None
+    context: int = 8192
+    concurrency: int = 8
+    timeout: float = 300
+    retries: int = 4

@@ -1,0 +1,1 @@
+"""What the LM reads, as token ids."""

@@ -1,0 +1,1 @@
+"""From articles to reports: headlines and dated sentences, and the lines that they can give."""

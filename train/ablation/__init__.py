@@ -1,0 +1,1 @@
+"""Grids of ablations, and running their arms."""

@@ -1,0 +1,1 @@
+"""What the adapter learns from: examples, their targets and their batches."""
