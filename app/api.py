@@ -21,11 +21,12 @@ from dtels.app.output.formats import save
 from dtels.data_modules.corpora.benchmark import OnUnread
 from dtels.data_modules.corpora.layouts import read_topics
 from dtels.data_modules.errors import InputError
-from dtels.data_modules.schema import Timeline, Topic
+from dtels.data_modules.schema import FINE, Timeline, Topic
 from dtels.data_modules.storage.cache import code_identity, model_identity
 from dtels.data_modules.tables.columns import TableOptions
 from dtels.data_modules.tables.date_columns import parse_column
 from dtels.data_modules.tables.sheets import Source
+from dtels.data_modules.text.granularity import Granularity
 from dtels.data_modules.text.markup import plain
 from dtels.data_modules.text.words import one_line
 from dtels.model.catalog import load_method
@@ -85,10 +86,18 @@ class Summarizer:
     ) -> list[CitedTimeline]:
         """A topic at several granularities, which share most of the work."""
         timelines = run_method(self._method, self.name, topic, granularities, gold_dates)
+        for note in dict.fromkeys(note for timeline in timelines for note in timeline.notes):
+            log.warning("%s: %s", topic.title, note)
         for timeline in timelines:
-            for note in timeline.notes:
-                log.warning("%s, at %s: %s", topic.title, timeline.granularity, note)
+            if not timeline.granularity.isdecimal() and timeline.granularity != FINE:
+                log.info("%s: %s", topic.title, _understood(timeline))
         return [cite(timeline, topic) for timeline in timelines]
+
+
+def _understood(timeline: Timeline) -> str:
+    asked = Granularity.parse(timeline.granularity)
+    meaning = f"a count of {asked.count}" if asked.count else asked.grain or "the model reads it"
+    return f"{asked.label!r} is understood as {meaning}, and gave {len(timeline.nodes)} nodes"
 
 
 def cite(timeline: Timeline, topic: Topic) -> CitedTimeline:

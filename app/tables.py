@@ -1,44 +1,14 @@
-"""Reports as tables, in Markdown that also reads well in a terminal."""
+"""Score reports as tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tabulate import tabulate
-
+from dtels.app.output.records import NAMES, records, table
 from dtels.data_modules.text.markup import plain
-from dtels.data_modules.text.words import one_line
-from dtels.eval.report import Report, sections
+from dtels.eval.report import ScoreReport, sections
 from dtels.eval.scorer import Scored
 
-NAMES = {
-    "info": "Info",
-    "granu": "Granu",
-    "fact": "Fact",
-    "coherence": "Coherence",
-    "recall": "Recall",
-    "count_error": "Count error",
-    "date_f1": "Date F1",
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "rouge1_aligned": "ROUGE-1, aligned",
-    "rouge2_aligned": "ROUGE-2, aligned",
-    "line_length": "Median line length",
-    "unusable_reviews": "Unusable reviews",
-}
 MAIN = ("info", "granu", "fact", "coherence")
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [[_cell(value) for value in row] for row in rows]
-    return tabulate(cells, [_cell(name) for name in header], "github", disable_numparse=True)
-
-
-def records(corner: str, rows: Mapping[str, Mapping[str, Any]], names: Iterable[str] | None = None) -> str:
-    """A row for each record, and a column for each of the names that any record has."""
-    present = dict.fromkeys(name for row in rows.values() for name in row)
-    shown = [name for name in names or present if name in present]
-    header = [corner, *(NAMES.get(name, name[:1].upper() + name[1:]) for name in shown)]
-    return table(header, ([label, *(row.get(name) for name in shown)] for label, row in rows.items()))
 
 
 def with_interval(section: Mapping[str, Any], name: str) -> object:
@@ -53,7 +23,7 @@ def difference(entry: Mapping[str, Any]) -> str:
     return f"{entry['difference']:+.1f} ({low:+.1f} to {high:+.1f})"
 
 
-def report_text(report: Report) -> str:
+def report_text(report: ScoreReport) -> str:
     levels, settings = sections(report), report["settings"]
     shown = [name for name in NAMES if any(name in section for section in levels.values())]
     rows = ([NAMES[name], *(with_interval(section, name) for section in levels.values())] for name in shown)
@@ -94,11 +64,13 @@ def agreement_text(agreement: Mapping[str, Mapping[str, Any]]) -> str:
     return records("Against the ratings", rows)
 
 
-def systems_table(reports: Mapping[str, Report], names: Sequence[str] = MAIN) -> str:
+def systems_table(reports: Mapping[str, ScoreReport], names: Sequence[str] = MAIN) -> str:
     """A row for each system and granularity."""
     rows = {
         f"{system} at {label}": {
-            name: with_interval(section, name) for name in (*names, "recall", "line_length") if name in section
+            name: with_interval(section, name)
+            for name in (*names, "recall", "repeats", "line_length")
+            if name in section
         }
         for label in sorted({label for report in reports.values() for label in sections(report)}, key=_finest_first)
         for system, report in reports.items()
@@ -128,9 +100,3 @@ def explanation(result: Scored) -> str:
 
 def _finest_first(label: str) -> float:
     return -int(label) if label.isdecimal() else -float("inf")
-
-
-def _cell(value: object) -> str:
-    if value is None:
-        return "–"
-    return f"{value:.1f}" if isinstance(value, float) else one_line(plain(str(value))).replace("|", "\\|")

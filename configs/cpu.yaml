@@ -1,4 +1,4 @@
-# The benchmark on two cores, with a stand-in model that knows little Chinese. Time and memory: docs/results.md.
+# The benchmark on two cores, with a stand-in model that knows little Chinese. Time and memory: docs/performance.md.
 model:
   name: HuggingFaceTB/SmolLM2-135M-Instruct
   rank: 8

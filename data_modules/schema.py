@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 FINE = "N"
 """The reference level that holds the editor's whole timeline. Other levels are named by their node count."""
@@ -32,6 +33,8 @@ class Node:
     """Ids of the articles that report it."""
     atoms: tuple[str, ...] = ()
     """Its smallest statements, where somebody has split it."""
+    covers: tuple["Node", ...] = ()
+    """The lesser events that were folded into it at this granularity."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class Topic:
     until: dt.date = dt.date.max
     gold_dates: frozenset[dt.date] = frozenset()
     """The reference's dates, only in runs that are labelled as using them."""
+    title_from: Literal["user", "data", "file"] = "data"
+    """A title that the user asked for must be found in the articles. A file's name need not say what they are about."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "articles", tuple(sorted(self.articles)))
@@ -62,7 +67,7 @@ class Topic:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A candidate node, in the words of its sources."""
+    """All the reports of one happening, on one date, in the words of the best of them."""
 
     date: dt.date
     text: str
@@ -71,9 +76,11 @@ class Event:
     """What the first source says around it: the lead under a headline, the whole sentence for a clause."""
     coverage: int = 0
     """How many of the topic's articles were published on its date."""
+    covers: tuple["Event", ...] = ()
 
     def node(self, summary: str | None = None) -> Node:
-        return Node(self.date, summary or self.text, tuple(dict.fromkeys(source.id for source in self.sources)))
+        ids = tuple(dict.fromkeys(source.id for source in self.sources))
+        return Node(self.date, summary or self.text, ids, covers=tuple(event.node() for event in self.covers))
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,8 @@ class Timeline:
     """What a reader should know, such as that the topic had fewer events than were asked for."""
     tally: Mapping[str, int] = field(default_factory=dict)
     """Counts of what happened on the way, such as written lines that their sources did not support."""
+    set_aside: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The ids of the articles that could be in no timeline of this topic, by the reason."""
 
 
 def plausible_span(topic: Topic) -> tuple[dt.date, dt.date]:

@@ -13,7 +13,7 @@ from scipy import stats
 
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.storage.files import expect, read_jsonl
-from dtels.eval.report import Report, sections
+from dtels.eval.report import ScoreReport, sections
 
 RATED = ("info", "granu", "fact", "coherence")
 
@@ -21,7 +21,7 @@ type Key = tuple[str, str, str]
 """A rated timeline: its system, granularity and topic."""
 
 
-def read_ratings(path: Path, reports: Mapping[str, Report]) -> dict[str, dict[Key, float]]:
+def read_ratings(path: Path, reports: Mapping[str, ScoreReport]) -> dict[str, dict[Key, float]]:
     """For each metric, the mean rating of each timeline. A row without `system` rates the first one."""
     ratings: dict[str, dict[Key, list[float]]] = defaultdict(lambda: defaultdict(list))
 
@@ -44,7 +44,9 @@ def read_ratings(path: Path, reports: Mapping[str, Report]) -> dict[str, dict[Ke
     return {name: {key: fmean(values) for key, values in rated.items()} for name, rated in ratings.items()}
 
 
-def agreement(ratings: Mapping[str, Mapping[Key, float]], reports: Mapping[str, Report]) -> dict[str, dict[str, Any]]:
+def agreement(
+    ratings: Mapping[str, Mapping[Key, float]], reports: Mapping[str, ScoreReport]
+) -> dict[str, dict[str, Any]]:
     """Correlations, and the share of pairs that people rank apart which the metric ranks the same way."""
     table = {}
     for name, rated in ratings.items():

@@ -36,7 +36,7 @@ class Mounting:
     def __init__(
         self, nodes: Sequence[Node], references: Mapping[str, Sequence[Node]], level: str, with_edges: bool = True
     ) -> None:
-        self.nodes, self.level, self.with_edges = nodes, level, with_edges
+        self.nodes, self.references, self.level, self.with_edges = nodes, references, level, with_edges
         self.columns = [
             (name, index, node)
             for name, reference in references.items()
@@ -92,14 +92,14 @@ def settle(mountings: Sequence[Mounting], entails: Entailment, horizon: int | No
 
 def _judge(cells: list[tuple[Mounting, tuple[int, int]]], entails: Entailment) -> None:
     pairs = [(mounting.nodes[row], mounting.columns[column][2]) for mounting, (row, column) in cells]
-    precisions = _entailed_shares([(reference, node) for node, reference in pairs], entails)
-    recalls = iter(_entailed_shares([pair for pair, share in zip(pairs, precisions, strict=True) if share], entails))
+    precisions = entailed_shares([(reference, node) for node, reference in pairs], entails)
+    recalls = iter(entailed_shares([pair for pair, share in zip(pairs, precisions, strict=True) if share], entails))
     for (mounting, cell), precision in zip(cells, precisions, strict=True):
         mounting.scores[cell] *= f1(precision, next(recalls)) if precision else 0
         mounting.judged[cell] = True
 
 
-def _entailed_shares(pairs: list[tuple[Node, Node]], entails: Entailment) -> list[float]:
+def entailed_shares(pairs: list[tuple[Node, Node]], entails: Entailment) -> list[float]:
     """For each pair, the share of the second node's atoms that the first node entails."""
     verdicts = iter(entails([(evidence.summary, atom) for evidence, node in pairs for atom in node.atoms]))
     return [sum(islice(verdicts, len(node.atoms))) / max(len(node.atoms), 1) for _, node in pairs]

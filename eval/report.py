@@ -11,7 +11,7 @@ from dtels.eval.coherence import ASPECTS
 from dtels.eval.scorer import Scored, Scorer
 from dtels.eval.statistics import CONFIDENCE, RESAMPLES, SEED, columns, interval, means, paired_difference
 
-type Report = dict[str, Any]
+type ScoreReport = dict[str, Any]
 """A key for each granularity, and `settings`."""
 
 SIZES = {"under 50": 50, "50 to 99": 100, "100 to 199": 200, "200 and more": float("inf")}
@@ -29,7 +29,7 @@ def score_system(timelines: Sequence[Timeline], topics: Sequence[Topic], scorer:
     )
 
 
-def build_report(results: Sequence[Scored], scorer: Scorer) -> Report:
+def build_report(results: Sequence[Scored], scorer: Scorer) -> ScoreReport:
     by_granularity = _grouped(results, lambda result: result.timeline.granularity)
     settings = scorer.settings() | {
         "methods": sorted({result.timeline.method for result in results} - {""}),
@@ -38,11 +38,11 @@ def build_report(results: Sequence[Scored], scorer: Scorer) -> Report:
     return {label: _section(group, scorer) for label, group in by_granularity.items()} | {"settings": settings}
 
 
-def sections(report: Report) -> dict[str, Any]:
+def sections(report: ScoreReport) -> dict[str, Any]:
     return {label: section for label, section in report.items() if "topics" in section}
 
 
-def compare(ours: Report, theirs: Report) -> dict[str, dict[str, Any]]:
+def compare(ours: ScoreReport, theirs: ScoreReport) -> dict[str, dict[str, Any]]:
     """For each granularity and score that both have, our paired difference over the topics that both have."""
     comparison: dict[str, dict[str, Any]] = {}
     for label in (label for label in sections(ours) if label in sections(theirs)):

@@ -13,6 +13,7 @@ from dtels.eval.entailment import Entailment, Lexical
 from dtels.eval.factuality import retrieve, supported_shares
 from dtels.eval.mounting import Mount, Mounting, settle
 from dtels.eval.overlap import aligned_rouge, date_f1, rouge
+from dtels.eval.reading import is_told, repeat_rate
 from dtels.model.chat.chat import Chat
 
 
@@ -53,6 +54,8 @@ class Scorer:
         ]
         self._mount(results, atoms)
         self._check_facts(results)
+        for result in results:
+            result.scores["repeats"] = 100 * repeat_rate(result.timeline.nodes, self.entails)
         if self.judge:
             self._review(results, self.judge)
         return results
@@ -92,6 +95,8 @@ class Scorer:
                     len(nodes) - 1, 1
                 )
             shares |= {"recall": total / len(reference), "date_f1": date_f1(nodes, reference)}
+            ends = mounting.references[mounting.level]
+            shares |= {"first": is_told(ends[0], nodes, self.entails), "last": is_told(ends[-1], nodes, self.entails)}
             for n in (1, 2):
                 shares[f"rouge{n}"] = rouge((node.summary for node in nodes), (node.summary for node in reference), n)
                 shares[f"rouge{n}_aligned"] = aligned_rouge(nodes, reference, n)

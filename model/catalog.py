@@ -4,25 +4,28 @@ __lazy_modules__ = [
     "dtels.model.checkpoint.export",
     "dtels.model.checkpoint.folder",
     "dtels.model.baselines.prompted",
-    "dtels.model.evidence",
-    "dtels.model.prior.prior",
     "dtels.model.baselines",
 ]
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
 from dtels.data_modules.errors import InputError
+from dtels.data_modules.schema import Topic
+from dtels.data_modules.text.granularity import Granularity
 from dtels.model.baselines import clustering, datewise
 from dtels.model.baselines.prompted import HierarchicalMerging, LongPrompt, TopicOnly
 from dtels.model.chat.chat import Chat
 from dtels.model.checkpoint.export import load_served_decoder
 from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.decoder import Decoder
+from dtels.model.decoding import Decoding
 from dtels.model.engines.settings import ChatSettings
-from dtels.model.evidence import Evidence
-from dtels.model.method import Method
-from dtels.model.prior.prior import PRIOR_FILE, Prior, shipped_prior
+from dtels.model.method import Draft, Method
+from dtels.model.prior.prior import PRIOR_FILE, Prior, shipped_judges, shipped_prior
+from dtels.model.prior.relevance import on_topic, strays_of
 from dtels.model.prompts.prompter import Instruction
 
 MethodName = Literal["lora", "evidence", "datewise", "clustering", "random", "lp", "hm", "topic-only"]
@@ -42,9 +45,20 @@ def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruct
         if not chat.model:
             raise InputError(f"the method {name} needs --model")
         kinds: dict[str, Callable[..., Method]] = {"lp": LongPrompt, "hm": HierarchicalMerging, "topic-only": TopicOnly}
-        return kinds[name](Chat(chat), instruction)
-    if name in ("evidence", "random"):
-        if name == "random":
-            return Evidence(shipped_prior(), "off")
-        return Evidence(Prior.load(checkpoint / PRIOR_FILE) if checkpoint else shipped_prior())
-    return {"datewise": datewise.datewise, "clustering": clustering.clustering}[name]
+        return _kept_to_topic(kinds[name](Chat(chat), instruction))
+    if name == "random":
+        return Decoder(shipped_prior(), Decoding(prior="off"))
+    if name == "evidence":
+        return Decoder(Prior.load(checkpoint / PRIOR_FILE) if checkpoint else shipped_prior())
+    return _kept_to_topic({"datewise": datewise.datewise, "clustering": clustering.clustering}[name])
+
+
+def _kept_to_topic(baseline: Method) -> Method:
+    """A baseline reads all the articles, as in the paper, unless the user has named a story among them."""
+
+    def method(topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        kept = on_topic(topic, shipped_judges()["on_topic"]) if topic.title_from == "user" else topic
+        strays = strays_of(topic, kept.articles)
+        return [replace(draft, set_aside=strays) for draft in baseline(kept, granularities)]
+
+    return method

@@ -1,7 +1,7 @@
-"""The decoder: date, then merge, then write."""
+"""The decoder: date, then merge, then write. The prior can answer each step alone, and an LM adds its opinion."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,55 +10,69 @@ from dtels.data_modules.text.granularity import Granularity
 from dtels.data_modules.text.vectors import Floats
 from dtels.model.decoding import Decoding
 from dtels.model.engines.lm import LanguageModel
-from dtels.model.events.story import Pool, Story
+from dtels.model.events.pool import Pool
+from dtels.model.events.story import Story
 from dtels.model.method import Draft
 from dtels.model.prior.prior import Prior
 
-DATE_THRESHOLD = -1.0
-"""The log-odds from which the date step keeps an event: an expected InfoScore of about a quarter."""
+DATE_THRESHOLD = -1.5
+"""The log-odds from which the date step passes an event on to the merge step's LM."""
 
 
 @dataclass
 class Decoder:
-    """The `lora` method. A candidate's score is `prior + alpha * (logit of yes - logit of no)`."""
+    """With an LM this is the `lora` method, and without one `evidence`.
 
-    lm: LanguageModel
+    An event's score is `prior + alpha * (the LM's logit of yes - its logit of no)`.
+    """
+
     prior: Prior
-    alpha: float
-    settings: Decoding
+    settings: Decoding = Decoding()  # noqa: RUF009 (frozen)
+    lm: LanguageModel | None = None
+    alpha: float = 0.0
 
     def __call__(self, topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
-        story = self.prior.story(topic, self.settings.prior)
-        opinion, kept = self.date(story)
+        story = Story(topic, self.prior, self.settings.prior)
+        opinion, likely = self.date(story)
         chosen = []
         for asked in granularities:
-            count = self.lm.count(story, asked, self.settings.enforce_count) if len(opinion) else 1
+            count, stated = self.count(story, asked), self.settings.as_stated(asked, story.fine_count)
             pool = story.pool(count)
-            # The date step's rejects fill a shortfall, and leave the merge step a choice.
-            pool = pool.take(pool.best(pool.prior + opinion, max(kept, count * 3 // 2)))
-            stated = self.settings.as_stated(asked, story.fine_count)
-            chosen.append((stated, self.merge(story, stated, pool, count).events))
-        if self.settings.write:
-            return self.lm.write(story.title, chosen)
-        return [Draft(tuple(event.node() for event in events)) for _, events in chosen]
+            # The less likely events fill a shortfall, and leave the merge step a choice.
+            pool = pool.fold(pool.prior + opinion, max(likely, count * 3 // 2, count + 1))
+            chosen.append((stated, self.merge(story, stated, pool).events))
+        if self.lm and self.settings.write:
+            drafts = self.lm.write(story.title, chosen)
+        else:
+            drafts = [Draft(tuple(event.node() for event in events)) for _, events in chosen]
+        return [replace(draft, set_aside=story.set_aside) for draft in drafts]
 
     def date(self, story: Story) -> tuple[Floats, int]:
-        """Judge each day's candidates, once for all granularities: what to add to each prior, and how many to keep."""
+        """Judge each day's events, once for all granularities: what to add to each prior, and how many are likely.
+
+        Events beyond `max_candidates` get the mean LM score, or the lowest when the prior is off.
+        """
+        if not self.lm:
+            return np.zeros(len(story.kept)), 0
         pool = story.pool(story.fine_count)
         shortlist = pool.by_date(pool.best(pool.prior, self.settings.max_candidates))
         read = pool.take(shortlist)
         said = self.alpha * self.lm.margins(self.lm.prompter.date_windows(story.title, read.events))
-        # An unread candidate stands by its prior. With the prior off it has nothing to stand by, and comes last.
-        opinion = np.full(len(pool), said.mean() if shortlist and story.is_weighed else said.min(initial=0) - 1)
+        opinion = np.full(len(pool), said.mean() if shortlist and story.mode != "off" else said.min(initial=0) - 1)
         opinion[shortlist] = said
         return opinion, int((read.prior + said > DATE_THRESHOLD).sum())
 
-    def merge(self, story: Story, granularity: Granularity, pool: Pool, count: int) -> Pool:
-        """Score windows of adjacent dates and keep the better half of them all, until `count` are left."""
-        while True:
-            pool = pool.in_date_order()
-            windows = self.lm.prompter.merge_windows(story.title, granularity, pool.events)
-            scores = pool.prior + self.alpha * self.lm.margins(windows)
-            pool = pool.take(pool.best(scores, max(count, len(pool) // 2) if self.settings.hierarchical else count))
-            if len(pool) <= count:
-                return pool.in_date_order()
+    def merge(self, story: Story, granularity: Granularity, pool: Pool) -> Pool:
+        """Level by level, keep the better half of the events and fold the others into them, until the count is left."""
+        while len(pool) > pool.count:
+            scores = pool.prior
+            if self.lm:
+                windows = self.lm.prompter.merge_windows(story.title, granularity, pool.events)
+                scores = scores + self.alpha * self.lm.margins(windows)
+            pool = pool.fold(scores, max(pool.count, len(pool) // 2 * self.settings.hierarchical))
+        return pool
+
+    def count(self, story: Story, asked: Granularity) -> int:
+        if self.lm and len(story.kept):
+            return self.lm.count(story, asked, self.settings.enforce_count)
+        return asked.count_by_rule(story.fine_count)

@@ -12,6 +12,7 @@ from dtels.data_modules.text.granularity import Granularity
 class Draft:
     nodes: tuple[Node, ...]
     tally: Mapping[str, int] = field(default_factory=dict)
+    set_aside: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 type Method = Callable[[Topic, Sequence[Granularity]], list[Draft]]
@@ -29,7 +30,16 @@ def run_method(
     else:
         drafts = method(blind, granularities)
     return [
-        Timeline(topic.id, topic.title, granularity.label, draft.nodes, name, _notes(granularity, draft), draft.tally)
+        Timeline(
+            topic.id,
+            topic.title,
+            granularity.label,
+            draft.nodes,
+            name,
+            _notes(granularity, draft),
+            draft.tally,
+            draft.set_aside,
+        )
         for granularity, draft in zip(granularities, drafts, strict=True)
     ]
 
@@ -42,7 +52,11 @@ def _with_gold_dates(method: Method, topic: Topic, blind: Topic, granularity: Gr
 
 
 def _notes(granularity: Granularity, draft: Draft) -> tuple[str, ...]:
-    found = len(draft.nodes)
+    notes, found = [], len(draft.nodes)
     if found < (granularity.count or 0):
-        return (f"{granularity.count} nodes were asked for, but only {found} distinct events were found",)
-    return () if found else ("no events were found",)
+        notes.append(f"{granularity.count} nodes were asked for, but only {found} distinct events were found")
+    elif not found:
+        notes.append("no events were found")
+    if draft.set_aside:
+        notes.append(f"articles set aside: {', '.join(f'{len(ids)} {why}' for why, ids in draft.set_aside.items())}")
+    return tuple(notes)

@@ -94,3 +94,12 @@ def server():
     """A real `transformers serve` with a small instruction-tuned model."""
     with serving(Path(sys.executable).parent / "transformers", "serve", tiny.SMALL_MODEL, "--dtype=float32") as process:
         yield process.url
+
+
+SLOW_FIXTURES = {"tiny_model", "server", "real_data"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")

@@ -4,15 +4,13 @@ import json
 import shutil
 
 import gguf
-import pytest
 from safetensors.torch import load_file
 
 from .processes import serving
 
-needs_llama_cpp = pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama.cpp's llama-server")
-
 
 def llama_server(model, folder, port=None):
+    assert shutil.which("llama-server"), "this test needs llama.cpp's llama-server on the PATH"
     exact = ("--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off")
     path = write_gguf(model, folder / "model.gguf")
     return serving("llama-server", "--model", path, "--threads", "1", "--log-disable", *exact, port=port)

@@ -9,17 +9,20 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import Article, Event, Topic
 from dtels.data_modules.text.granularity import Granularity
 from dtels.model.catalog import load_method
 from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.decoder import Decoder
+from dtels.model.decoding import Decoding
 from dtels.model.engines.attention import CPU_BLOCK, can_pack
 from dtels.model.engines.lm import LanguageModel
 from dtels.model.engines.local import LocalEngine
 from dtels.model.engines.packing import fill_packs, pack
 from dtels.model.engines.settings import ChatSettings
+from dtels.model.events.story import Story
 from dtels.model.method import Draft, run_method
-from dtels.model.prior.prior import shipped_prior
 from dtels.model.prompts.prompter import Prompter, PromptFormat, Question, Window
 
 from .tiny import day
@@ -29,7 +32,7 @@ UNPROMPTED = ["lora", "evidence", "random", "datewise", "clustering"]
 
 @pytest.fixture(scope="module")
 def decoder(run_folder):
-    return load_decoder(run_folder / "best", dtype=torch.float32)
+    return load_decoder(run_folder / "last", dtype=torch.float32)
 
 
 @pytest.fixture(scope="module")
@@ -78,23 +81,9 @@ def test_a_model_without_an_opinion_chooses_as_evidence_does(methods, decoder, f
 
 def test_with_the_prior_off_no_unread_candidate_displaces_a_read_one(decoder, flood):
     narrow = replace(decoder, settings=replace(decoder.settings, prior="off", max_candidates=8))
-    opinion, _ = narrow.date(story := decoder.prior.story(flood, "off"))
+    opinion, _ = narrow.date(story := Story(flood, decoder.prior, "off"))
     pool = story.pool(5)
     assert set(np.argsort(-opinion)[:8].tolist()) == set(pool.best(pool.prior, 8))
-
-
-def test_with_the_prior_off_headlines_come_in_turn_and_not_the_outliers_first(flood):
-    pool = shipped_prior().story(flood, "off").pool(8)
-    chosen = pool.best(pool.prior, 8)
-    assert chosen == sorted(chosen)
-    assert pool.prior[chosen].tolist() == [0] * 8
-
-
-def test_a_merge_that_turns_the_order_round_still_gives_the_count(decoder):
-    lines = {1: "青屿大桥完成主塔封顶", 21: "青屿大桥完成第2座主塔封顶"}
-    story = decoder.prior.story(Topic("1", "青屿大桥", tuple(Article(day(n), lines[n], "", str(n)) for n in lines)))
-    pool = replace(story.pool(2).in_date_order(), prior=np.array([0.0, 99.0]))
-    assert len(decoder.merge(story, Granularity("2", 2), pool, 2)) == 2
 
 
 def test_a_method_sees_the_length_of_the_reference_and_nothing_else_of_it(flood):
@@ -163,9 +152,12 @@ def plain_margins(model, window):
 
 
 def test_packed_scores_equal_those_of_plain_peft_and_plain_attention(decoder, run_folder, flood):
-    plain = peft.AutoPeftModelForCausalLM.from_pretrained(str(run_folder / "best"))
-    events = decoder.prior.story(flood).pool(10).in_date_order().events
-    windows = decoder.lm.prompter.date_windows(flood.title, events)
+    plain = peft.AutoPeftModelForCausalLM.from_pretrained(str(run_folder / "last"))
+    events = Story(flood, decoder.prior).pool(10).in_date_order().events
+    prompter = decoder.lm.prompter
+    windows = prompter.date_windows(flood.title, events) + prompter.merge_windows(
+        flood.title, Granularity("5", 5), events
+    )
     assert len(pack([window.ids for window in windows]).ids) > 2 * CPU_BLOCK
     assert can_pack(decoder.lm.engine.model)
     for window, margins in zip(windows, decoder.lm.engine.score(windows, 5, 6), strict=True):
@@ -204,3 +196,65 @@ def test_answers_are_the_same_alone_in_a_batch_and_with_any_guess(decoder):
             engine.write([Question(ids, guess(right)) for ids, right in zip(prompts, plain, strict=True)], 12) == plain
         )
     assert engine.write([Question(prompts[0], is_hopeless=lambda ids: len(ids) > 2)], 12) == [plain[0][:3]]
+
+
+class Scripted:
+    """An engine whose margins and answers are functions of the prompt's text."""
+
+    def __init__(self, template, margin=lambda line, prompt: 0.0, answer=lambda prompt: ""):
+        self.template, self.margin, self.answer = template, margin, answer
+
+    def score(self, windows, yes, no):
+        def lines(window):
+            return [self.template.decode(window.ids[: mark + 1]).splitlines()[-1] for mark in window.marks]
+
+        return [np.array([self.margin(line, "\n".join(lines(w))) for line in lines(w)]) for w in windows]
+
+    def write(self, questions, max_tokens):
+        return [[*self.template.encode(self.answer(self.template.decode(q.ids))), self.template.end] for q in questions]
+
+
+def scripted(decoder, settings=None, **script):
+    prompter = Prompter(decoder.lm.prompter.template, PromptFormat(passage_chars=0, window=40), context=1024)
+    lm = LanguageModel(Scripted(prompter.template, **script), prompter)
+    return Decoder(decoder.prior, Decoding(**settings or {}), lm, alpha=1.0)
+
+
+def summaries(method, topic, count):
+    return [node.summary for node in run_method(method, "", topic, [count])[0].nodes]
+
+
+def test_a_written_line_that_differs_from_its_source_and_is_supported_stands(decoder, flood):
+    def answer(prompt):
+        return prompt.partition("事件：")[2].splitlines()[0].replace("成功", "")
+
+    [timeline] = run_method(scripted(decoder, answer=answer), "", flood, [10])
+    copied = summaries(scripted(decoder, {"write": False}), flood, 10)
+    assert [node.summary for node in timeline.nodes] == [line.replace("成功", "") for line in copied] != copied
+    assert timeline.tally == {"written": 10, "unsupported": 0}
+
+
+@pytest.mark.parametrize("step", ["date", "merge"])
+def test_the_opinion_of_each_step_changes_the_choice(decoder, flood, step):
+    unwanted = summaries(scripted(decoder), flood, 3)[1]
+
+    def margin(line, _):
+        return -50.0 * (unwanted in line and line[:2].isdigit() == (step == "merge"))
+
+    assert unwanted not in summaries(scripted(decoder, margin=margin), flood, 3)
+
+
+def test_merging_by_levels_judges_the_survivors_again_among_fewer_rivals(decoder, flood):
+    first, second, *_ = summaries(scripted(decoder), flood, 2)
+
+    def margin(line, window):
+        """In the date step all are likely. The first is fine in a crowd, and bad among a few."""
+        return 9.0 if not line[:2].isdigit() else -50.0 * (first in line and len(window.splitlines()) <= 6)
+
+    assert summaries(scripted(decoder, {"hierarchical": False}, margin=margin), flood, 2) == [first, second]
+    assert first not in summaries(scripted(decoder, margin=margin), flood, 2)
+
+
+def test_scores_that_are_not_numbers_are_an_error(decoder, flood):
+    with pytest.raises(InputError, match="not numbers"):
+        summaries(scripted(decoder, margin=lambda *_: np.nan), flood, 3)

@@ -12,7 +12,7 @@ import transformers
 from dtels.data_modules.corpora.benchmark import read_benchmark, write_benchmark
 from dtels.data_modules.sample import sample_split
 
-from .llama_cpp import llama_server, needs_llama_cpp
+from .llama_cpp import llama_server
 from .test_input import HEADER, ROWS, delimited, workbook
 from .test_stored import STORED
 from .tiny import SMALL_MODEL, read_rows, write_rows
@@ -69,7 +69,6 @@ def add_published_data(real_data):
     Path("texts.csv").write_bytes(delimited([["url", "title", "text", "date"], *rows]))
 
 
-@needs_llama_cpp
 @pytest.mark.usefixtures("workspace")
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
 def test_commands(cli, page, tiny_model, tiny_nli, request, monkeypatch):

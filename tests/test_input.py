@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from zoneinfo import ZoneInfo
 
 import datasets
 import openpyxl
@@ -15,12 +16,15 @@ import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.worksheet.hyperlink import Hyperlink
 
 from dtels.app.api import InputError, Summarizer, load_topics
 from dtels.data_modules.sample import sample_split
 from dtels.data_modules.storage import files
 from dtels.data_modules.tables import sheets
 from dtels.data_modules.tables.date_columns import parse_column
+
+from .tiny import day
 
 FLOOD = sample_split("test")[0]
 HEADER = ["date", "title", "text", "url"]
@@ -75,9 +79,16 @@ FORMS = {
     "serial days.xlsx": workbook(dated(lambda time: (time.date() - dt.date(1899, 12, 30)).days + 0.9)),
     "numbers.xlsx": workbook(dated(lambda time: int(f"{time:%Y%m%d}"))),
     "table.parquet": pandas.DataFrame(RECORDS).astype({"date": "datetime64[ns]"}).to_parquet(),
-    "seconds.csv": delimited(dated(lambda time: int(time.timestamp()))),
+    "seconds.csv": delimited(dated(lambda time: int(time.timestamp()) - 23 * 3600 - 6 * 3600)),
+    "traditional headers.csv": delimited([["發佈日期", "標題", "內文", "網址"], *ROWS]),
+    "news-please.jsonl": lines(
+        {"date_download": "2025-09-01", "date_publish": d, "title": t, "description": "", "maintext": b, "url": u}
+        for d, t, b, u in ROWS
+    ),
+    "minguo.csv": delimited(dated(lambda time: f"{time.year - 1911}.{time:%m.%d}")),
+    "minguo in words.csv": delimited(dated(lambda time: f"中華民國{time.year - 1911}年{time.month}月{time.day}日")),
     "milliseconds.jsonl": lines(
-        dict(zip(HEADER, row, strict=True)) for row in dated(lambda time: int(time.timestamp()) * 1000)[1:]
+        dict(zip(HEADER, row, strict=True)) for row in dated(lambda time: (int(time.timestamp()) - 8 * 3600) * 1000)[1:]
     ),
 } | {
     f"{name}.csv": delimited(dated(lambda time, form=form: form.format(time)))
@@ -86,6 +97,7 @@ FORMS = {
         "slashes": "{0.year}/{0.month}/{0.day}",
         "chinese": "{0.year}年{0.month}月{0.day}日 14:30",
         "compact": "{0:%Y%m%d}",
+        "gdelt": "{0:%Y%m%dT%H%M%SZ}",
         "day and month name": "{0.day} {0:%B %Y}",
         "month name and day": "{0:%b}. {0.day}, {0.year}",
         "rfc 2822": "{0:%a, %d %b %Y %H:%M:%S} -0800",
@@ -188,10 +200,10 @@ def test_no_row_is_dropped_in_silence(summarize, clean):
     result = summarize("a.csv", delimited([HEADER, *ROWS, *bad]))
     assert result.out == str(clean)
     last = len(ROWS) + 1
-    assert [line.split(f" of {len(ROWS) + 5} rows: ")[1] for line in result.err.splitlines()] == [
+    assert [line.split(f" of {len(ROWS) + 5} rows: ")[1] for line in result.err.splitlines() if "skipped" in line] == [
         f"more cells than the header has, as when a comma is not quoted (line {last + 5})",
         f"no date (line {last + 1})",
-        f"the date is unreadable, or has no year (line {last + 2}, '昨天'; line {last + 3}, '1970-01-01')",
+        f"the date is unreadable (line {last + 2}, '昨天'; line {last + 3}, '1970-01-01')",
         f"no title and no text (line {last + 4})",
     ]
 
@@ -252,14 +264,14 @@ def test_english_articles():
         (
             "undated.csv",
             delimited([HEADER, ["soon", "标题", "", ""]]),
-            "the date is unreadable, or has no year (line 2, 'soon')",
+            "the date is unreadable (line 2, 'soon')",
         ),
         ("quote.csv", b'date,title\n2024-03-01,"a\n2024-03-02,b\n', "line 2: a quotation mark"),
         ("cut.jsonl", lines(RECORDS[:2]) + b'{"date": "2', "line 3: not valid JSON"),
         ("scalars.json", b"[1, 2]", "item 1: expected named fields"),
         ("cut.xlsx", FORMS["cells.xlsx"][:900], "not a readable Excel workbook"),
         ("cut.parquet", FORMS["table.parquet"][:900], "not a readable Parquet file"),
-        ("damaged.jsonl", lines(RECORDS)[:-400] + b"\xff\xff", "not text in UTF-8, GBK or UTF-16"),
+        ("damaged.jsonl", lines(RECORDS)[:-400] + b"\xff\xff", "not text in UTF-8, GBK, Big5 or UTF-16"),
         ("picture.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -349,3 +361,74 @@ def test_other_news_of_the_same_place_stays_out():
     timeline = Summarizer().summarize([*rows, *({"date": "2024-08-15", "title": t} for t in local)], FLOOD.title, 40)
     assert len(timeline.nodes) >= 12
     assert not {node.summary for node in timeline.nodes} & set(local)
+
+
+def test_big5_gives_its_own_text(tmp_path):
+    rows = [["2024-03-05", "鶴鳴水庫開閘洩洪", "水位超過警戒線，下游三個村莊撤離。", ""]]
+    (tmp_path / "a.csv").write_bytes(delimited([HEADER, *rows], "big5"))
+    assert [(a.title, a.text) for a in load_topics(tmp_path / "a.csv")[0].articles] == [tuple(rows[0][1:3])]
+
+
+@pytest.mark.parametrize(
+    "written", ["2024-07-08T17:00:00Z", "20240708T170000Z", "Mon, 08 Jul 2024 10:00:00 -0700", "2024-07-09 23:00 GMT+8"]
+)
+def test_a_timezone_applies_to_every_time_that_has_a_zone(written):
+    assert parse_column([written, "2024-07-08 23:00"], zone=ZoneInfo("Asia/Shanghai")) == [day(131), day(130)]
+
+
+def test_epoch_times_of_other_news_than_chinese_need_a_zone(refused, tmp_path):
+    (tmp_path / "a.csv").write_bytes(delimited([HEADER, ["1720470600", "Ferry runs aground", "", ""]]))
+    assert "give --timezone" in refused("summarize", tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("written", ["07月09日 10:15", "07-09 10:15", "Jul 9"])
+def test_dates_without_years_take_one_from_an_option_that_the_message_names(summarize, refused, tmp_path, written):
+    assert "2024-07-09" in summarize("a.csv", delimited([HEADER, [written, ROWS[0][1], "", ""]]), "--year=2024").out
+    assert "--year" in refused("summarize", tmp_path / "a.csv")
+
+
+def test_hashtags_are_not_topics(tmp_path):
+    rows = [
+        [date, f"{title}。{text}", ["暴雨,救援", "", "澜溪"][n % 3]] for n, (date, title, text, _) in enumerate(ROWS)
+    ]
+    (tmp_path / "a.csv").write_bytes(delimited([["发布时间", "微博正文", "话题"], *rows]))
+    assert [len(topic.articles) for topic in load_topics(tmp_path / "a.csv")] == [len(ROWS)]
+
+
+def test_a_folder_of_text_files(cli, clean, tmp_path):
+    for number, (date, title, text, url) in enumerate(ROWS):
+        name = f"{date}＠{number} - example.COM" if number % 2 else f"{number}.txt"
+        (tmp_path / name).write_bytes(
+            f"标题:{title}\r\n发布时间：{date} 10:15\r\n链接: {url}\r\n正文:{text}".encode("gbk")
+        )
+    assert cli("summarize", tmp_path, "--topic", FLOOD.title).out == str(clean)
+
+
+def test_hidden_sheets_link_fragments_and_odd_styles(cli, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, links in (
+        (book.active, ["原文", '=HYPERLINK("https://news.example/#b")']),
+        (book.create_sheet("草稿"), [""]),
+    ):
+        sheet.append(HEADER)
+        for link in links:
+            sheet.append([*ROWS[0][:3], link])
+    book.active["D2"].hyperlink = Hyperlink("D2", target="https://news.example/", location="a")
+    book["草稿"].sheet_state = "hidden"
+    book.save(saved := io.BytesIO())
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, source.read(name).replace(b"</fills>", b"<fill/></fills>"))
+    assert {a.url for a in load_topics(tmp_path / "a.xlsx")[0].articles} == {f"https://news.example/#{x}" for x in "ab"}
+    assert "'草稿' was not read: it is hidden" in cli("summarize", tmp_path / "a.xlsx").err
+
+
+def test_a_value_that_is_nested_too_deeply(refused, tmp_path):
+    (tmp_path / "a.json").write_text('[{"date": "2024-03-05", "text": ' + "[" * 3000 + '"x"' + "]" * 3000 + "}]")
+    assert "nested too deeply" in refused("summarize", tmp_path / "a.json")
+
+
+def test_words_that_the_locale_could_not_read_are_refused(refused, sample):
+    assert "LC_ALL" in refused(
+        "summarize", sample / "test", "--topic", "澜溪".encode().decode("ascii", "surrogateescape")
+    )

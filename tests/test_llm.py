@@ -21,6 +21,7 @@ from dtels.model.baselines.prompted import HierarchicalMerging, LongPrompt, Topi
 from dtels.model.baselines.replies import parse_timeline
 from dtels.model.chat.chat import Chat
 from dtels.model.chat.replies import Reply
+from dtels.model.chat.served import PROBE
 from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import run_method
 
@@ -37,7 +38,9 @@ FORM = {
 
 @pytest.fixture
 def scripted(tmp_path, monkeypatch):
-    """Start a server whose `script(prompt, nth call)` returns a status, a text, or a text and why it ended."""
+    """Start a server whose `script(prompt, nth call)` returns a status, a text, a text and why it ended,
+    or a function from the token limit to one of those.
+    """
     monkeypatch.setenv("DTELS_CACHE", str(tmp_path / "cache"))
     servers = []
 
@@ -46,10 +49,11 @@ def scripted(tmp_path, monkeypatch):
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                prompts.append(
-                    prompt := json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][0]["content"]
-                )
+                asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                if (prompt := asked["messages"][0]["content"]) != PROBE:
+                    prompts.append(prompt)
                 answer = script(prompt, len(prompts))
+                answer = answer(asked["max_tokens"]) if callable(answer) else answer
                 text, reason = answer if isinstance(answer, tuple) else (answer, "stop")
                 choice = {"message": {"role": "assistant", "content": text}, "finish_reason": reason}
                 failed = isinstance(answer, int)
@@ -132,7 +136,7 @@ def test_coherence_is_the_overall_mark_over_five_and_unusable_reviews_are_counte
         topics[1].title: (form[:60], "length"),
         topics[2].title: "",
     }
-    scorer = Scorer(judge=scripted(lambda prompt, _: next(a for title, a in answers.items() if title in prompt)))
+    scorer = Scorer(judge=scripted(lambda prompt, _: next((a for title, a in answers.items() if title in prompt), "2")))
     timelines = [Timeline(topic.id, topic.title, "5", topic.references["5"]) for topic in topics[:3]]
     section = build_report(score_system(timelines, topics, scorer), scorer)["5"]
     # One review of 4/5 and one missing timeline at 0. The two unusable answers give no mark.
@@ -164,7 +168,7 @@ def test_atoms_from_an_llm_fall_back_to_clauses_and_say_so(scripted):
         "大桥开工，市民围观": '["台风损毁栈桥"]',
         "主塔封顶": ('["主塔', "length"),
     }
-    atoms = LlmAtoms(scripted(lambda prompt, _: next(answer for line, answer in answers.items() if line in prompt)))
+    atoms = LlmAtoms(scripted(lambda prompt, _: next((a for line, a in answers.items() if line in prompt), "2")))
     assert atoms(list(answers)) == [("甲方道歉", "甲方赔偿"), ("大桥开工", "市民围观"), ("主塔封顶",)]
     assert atoms.unusable == 2
 
@@ -224,3 +228,27 @@ def test_hm_merges_level_by_level_and_survives_empty_merges(scripted):
 @pytest.mark.parametrize("topic", sample_split("train")[:2], ids=lambda topic: topic.id)
 def test_a_one_shot_example_is_never_of_the_topic_itself(topic):
     assert not set(example_timeline("coarse", topic.title)) & set(topic.references["N"])
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_a_model_that_thinks_gets_room_and_its_thought_is_never_the_answer(scripted, opening):
+    chat = scripted(lambda *_: lambda room: f"{opening}想</think>好" if room > 100 else (f"{opening}让我想", "length"))
+    assert chat.ask(["a", "b"], 9) == [Reply("好")] * 2
+
+
+def test_a_model_that_never_stops_thinking_is_an_error(scripted):
+    with pytest.raises(InputError, match="still thinking"):
+        scripted(lambda *_: ("<think>让我想", "length")).ask(["a"], 9)
+
+
+@pytest.mark.parametrize("refusal", [400, ("", "content_filter")])
+def test_a_content_filter_costs_one_call_and_is_reported(cli, scripted, sample, refusal):
+    chat = scripted(lambda prompt, _: refusal if "以上是2024-07-09" in prompt else "1. 2024-07-13: 决口封堵")
+    result = cli("summarize", sample / "test", "--method=hm", "--model=x", "--url", chat.url, "--format=jsonl")
+    assert json.loads(result.out)["tally"]["refused_replies"] == 1
+    assert "refused a prompt" in result.err
+
+
+def test_a_server_that_refuses_every_prompt_is_an_error(scripted):
+    with pytest.raises(InputError, match="status 400"):
+        scripted(lambda *_: 400).ask(["a"], 9)

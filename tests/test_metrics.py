@@ -90,7 +90,7 @@ def test_factuality_reads_a_week_around_a_node_or_else_the_nearest_day():
     articles = [Article(day(1), A, "", "a"), Article(day(8), "", f"据悉。{B}。", "b"), Article(day(9), C, "", "c")]
     # Day 1 sees A and B but not C: 2/3. Day 99 sees only day 9: C holds, A does not: 1/2.
     scores = score(nodes((1, f"{A}，{B}，{C}"), (99, f"{C}，{A}")), {}, articles=articles)
-    assert scores == {"fact": pytest.approx(100 * (2 / 3 + 1 / 2) / 2)}
+    assert scores == {"repeats": 0, "fact": pytest.approx(100 * (2 / 3 + 1 / 2) / 2)}
 
 
 def test_rouge_counts_chinese_characters_and_other_words():
@@ -224,3 +224,9 @@ def test_nli_labels_come_from_the_models_config(tiny_model, tmp_path):
 def test_atoms_that_a_prediction_brings_cannot_raise_its_score():
     stuffed = Node(day(1), f"{A}，{UNRELATED}")
     assert score([replace(stuffed, atoms=(A,))], nodes((1, A))) == score([stuffed], nodes((1, A)))
+
+
+def test_repeats_and_the_two_ends():
+    # Day 2 retells day 1. Day 3 adds a stage, and day 9 is too far to be compared. The last node is four days off.
+    scores = score(nodes((1, A), (2, A), (3, f"{A}，{B}"), (9, A), (26, D)), nodes((2, A), (20, C), (30, D)))
+    assert [scores[name] for name in ("repeats", "first", "last")] == [20, 100, 0]

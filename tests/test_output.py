@@ -74,7 +74,9 @@ def test_the_format_follows_the_extension(cli, refused, timelines, tmp_path):
     [row], [full] = read_rows(tmp_path / "new/out.jsonl"), json.loads((tmp_path / "new/out.json").read_text("utf-8"))
     assert (row["id"], row["title"], row["granularity"]) == ("in", FLOOD.title, "coarse")
     assert [(node["time"], node["summary"]) for node in row["timeline"]] == expected
-    assert full.pop("articles").keys() == {id for node in row["timeline"] for id in node["sources"]}
+    assert full.pop("articles").keys() == {
+        id for node in row["timeline"] for event in [node, *node.get("covers", [])] for id in event["sources"]
+    }
     assert full == row
     assert all(f"- **{date}** {line}\n" in (tmp_path / "new/out.md").read_text("utf-8") for date, line in expected)
     assert (tmp_path / "new/out.CSV").read_bytes().startswith(b"\xef\xbb\xbftopic,")
@@ -93,7 +95,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert (result.returncode, result.stderr) == (2, f"dtels: {page}: File too large\n")
+    assert (result.returncode, result.stderr.splitlines()[-1]) == (2, f"dtels: {page}: File too large")
     assert (page.read_text(), len(list(tmp_path.iterdir()))) == ("old", 2)
 
 
@@ -183,3 +185,12 @@ def test_a_checkpoint_loads_by_its_hub_id(run_folder, tmp_path):
 def test_a_model_card_has_the_data_the_config_and_the_metrics(run_folder, sample):
     card = (run_folder / "best/README.md").read_text("utf-8")
     assert all(part in card for part in (f"Trained on `{sample}`", "| val/info_10 |", "learning_rate: 0.001"))
+
+
+def test_an_output_is_no_file_of_the_input_folder_and_has_the_format_of_its_name(cli, refused, sample, tmp_path):
+    folder = shutil.copytree(sample / "test", tmp_path / "data")
+    assert "would replace an input" in refused("summarize", folder, "--output", folder / "articles/flood.jsonl")
+    assert "the name says html" in refused("summarize", folder, "--format=csv", "--output", tmp_path / "a.html")
+    assert [cli("summarize", folder, "--output", folder / "out.jsonl").code for _ in range(2)] == [0, 0]
+    scoring = ("evaluate", folder / "out.jsonl", "--data", folder, "--entailment=lexical")
+    assert "would replace an input" in refused(*scoring, "--output", folder / "data/gold_reference.jsonl")

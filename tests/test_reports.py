@@ -1,137 +1,167 @@
-import json
-import shutil
+import datetime as dt
+from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from dtels.data_modules.sample import sample_split
-from dtels.data_modules.schema import Timeline
-from dtels.data_modules.storage.predictions import timeline_row
+from dtels.data_modules.schema import Article, Topic
+from dtels.data_modules.text.markup import plain
+from dtels.data_modules.text.mentions import mentions
+from dtels.data_modules.text.vectors import term_matrix, vocabulary_of
+from dtels.data_modules.text.words import clauses, terms
+from dtels.model.prior.network import Network
+from dtels.model.reports.furniture import strip_furniture
+from dtels.model.reports.lines import lines_of
+from dtels.model.reports.reports import find_reports
 
-from .tiny import read_rows, write_rows
+from .tiny import day
 
-TOPICS = sample_split("train")
-GOOD = '{"id": "bridge", "granularity": "5", "timeline": []}'
-
-
-def reference_rows(level, keep=lambda index, nodes: nodes):
-    return [timeline_row(Timeline(t.id, t.title, level, keep(i, t.references[level]))) for i, t in enumerate(TOPICS)]
-
-
-@pytest.fixture
-def evaluate(cli, sample, tmp_path):
-    def run(rows, *options):
-        predictions = write_rows(tmp_path / "ours.jsonl", rows)
-        output = tmp_path / "report.json"
-        result = cli(
-            "evaluate", predictions, "--data", sample / "train", "--entailment=lexical", "--output", output, *options
-        )
-        assert result.code == 0, result.err
-        return result.out, output.exists() and json.loads(output.read_text("utf-8"))
-
-    return run
-
-
-def test_a_missing_topic_scores_zero_and_is_listed(evaluate):
-    text, report = evaluate(reference_rows("5")[1:] + reference_rows("N"))
-    assert [report[level][name] for level in ("5", "N") for name in ("info", "granu", "fact")] == [75] * 3 + [100] * 3
-    assert report["5"]["missing"] == ["bridge"]
-    assert "Missing at 5, and scored 0: bridge" in text
-    assert {name: group["info"] for name, group in report["5"]["by_type"].items()} == {
-        "社会": 0,
-        "体育": 100,
-        "科技": 100,
-        "财经": 100,
-    }
-    assert report["5"]["by_articles"]["under 50"]["topics"] == 4
-    assert report["5"]["intervals"]["info"] == [25, 100]
-    assert report["settings"].items() >= {"entailment": "lexical", "atoms": "clauses", "judge": None}.items()
-    assert "coherence" not in report["5"]
-    assert "Coherence" not in text
-
-
-def test_two_systems_are_compared_topic_by_topic(evaluate, tmp_path):
-    other = write_rows(tmp_path / "other.jsonl", reference_rows("10", lambda _, nodes: nodes[:6]))
-    text, report = evaluate(reference_rows("10"), "--against", other)
-    assert report["comparison"]["10"]["recall"]["interval"] == pytest.approx([40, 40])
-    assert "+40.0 (+40.0 to +40.0)" in text
-
-
-def test_an_explanation_shows_each_mount(evaluate):
-    rows = reference_rows("5")
-    rows[0]["timeline"][0]["time"] = "2019-03-13"
-    text, _ = evaluate(rows, "--explain=bridge")
-    cells = [cell.strip() for cell in text.splitlines()[4].split("|")[1:-1]]
-    assert cells == [
-        "2019-03-13 青屿跨海大桥项目获批立项",
-        "2019-03-12 青屿跨海大桥项目获批立项",
-        "0.50",
-        "G5 (1.50)",
-        "1.00",
-    ]
-
-
-def test_agreement_with_ratings(evaluate, tmp_path):
-    rows = reference_rows("5")
-    for wrong, row in enumerate(rows):  # Info is 100, 80, 60, 40.
-        for node in row["timeline"][:wrong]:
-            node["summary"] = "毫不相干"
-    ratings = [
-        {"id": topic.id, "granularity": 5, "info": mark} for topic, mark in zip(TOPICS, [4, 3, 1, 2], strict=True)
-    ]
-    _, report = evaluate(rows, "--ratings", write_rows(tmp_path / "ratings.jsonl", ratings))
-    # One swap of neighbours among four: rho = 1 - 6 * 2 / 60, and five of the six pairs agree.
-    expected = {"timelines": 4, "pearson": 0.8, "spearman": 0.8, "kendall": 4 / 6, "agreement": 500 / 6}
-    assert report["agreement"] == {"info": pytest.approx(expected)}
+NEWS_LIKE = st.text("大桥通车年月日号0123456789，。！？|“”（）:： \nMay-", max_size=80)
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"),
+    ("text", "published", "expected"),
     [
-        ('{"id": "club", "timeline": [', "not valid JSON"),
-        ("[1]", "must be an object"),
-        ('{"id": "club"}', "'timeline' is missing"),
-        ('{"id": "club", "timeline": "soon"}', "must be a list"),
-        ('{"id": "club", "timeline": [{"time": "2023-02-30", "summary": "x"}]}', "not a day of the calendar"),
-        ('{"id": "club", "timeline": [{"time": "2023-02-03", "summary": 5}]}', "summary must be text"),
-        ('{"id": "nope", "timeline": []}', "no topic with the id 'nope'"),
-        (GOOD, "a second timeline"),
+        ("2月6日开工", "2019-03-01", ["2019-02-06"]),
+        ("12月31日晚", "2020-01-02", ["2019-12-31"]),
+        ("将于1月5日开庭", "2020-12-20", ["2021-01-05"]),
+        ("30日下午", "2022-06-01", ["2022-05-30"]),
+        ("去年5月4日和2011年3月22日", "2022-06-01", ["2021-05-04", "2011-03-22"]),
+        ("On March 5, and on 7 April 2019", "2020-03-09", ["2020-03-05", "2019-04-07"]),
+        ("昨晚决口", "2020-03-01", ["2020-02-29"]),
+        ("罚款并拘留10日。隔离14日后出院", "2020-03-20", []),
+        ("记者15日获悉，截至18日，", "2020-03-20", ["2020-03-15", "2020-03-18"]),
+        ("4月18日，新馆将正式开放", "2020-12-20", ["2021-04-18"]),
+        ("4月18日，警方将其抓获", "2020-12-20", ["2020-04-18"]),
+        (
+            "2016年11月2日立案。1月9日，移送起诉。6月1日，记者获悉",
+            "2020-06-02",
+            ["2016-11-02", "2017-01-09", "2020-06-01"],
+        ),
+        ("2016年11月2日立案，同年12月1日结案", "2020-06-02", ["2016-11-02", "2016-12-01"]),
+        ("上周二开工，前天停工，上个月21日签约", "2020-01-09", ["2019-12-31", "2020-01-07", "2019-12-21"]),
+        ("1 月 6 日，民国108年5月4日，十二月二十日", "2020-01-09", ["2020-01-06", "2019-05-04", "2019-12-20"]),
+        ("目前天气晴，1月7日（周二）", "2020-01-09", ["2020-01-07"]),
+        ("2月30日，500日元，3号线，15日内", "2020-03-09", []),
     ],
 )
-def test_a_bad_prediction_is_named_by_its_line(refused, sample, tmp_path, line, cause):
-    (path := tmp_path / "bad.jsonl").write_text(f"{GOOD}\n\n{line}\n")
-    message = refused("evaluate", path, "--data", sample / "train")
-    assert f"{path}, line 3: " in message
-    assert cause in message
+def test_dates_in_text_are_resolved_against_the_article_and_not_the_clock(text, published, expected):
+    assert [str(mention.date) for mention in mentions(text, dt.date.fromisoformat(published))] == expected
 
 
-@pytest.mark.parametrize("name", ["data/gold_reference.jsonl", "articles/flood.jsonl"])
-def test_a_clone_without_git_lfs_is_told_what_to_run(refused, sample, tmp_path, name):
-    folder = shutil.copytree(sample / "test", tmp_path / "clone")
-    (folder / name).write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n")
-    message = refused("summarize", folder)
-    assert f"{folder / name}: a Git LFS pointer" in message
-    assert "git lfs pull" in message
+@pytest.mark.parametrize(
+    "title",
+    [
+        "青屿跨海大桥建成通车_青屿新闻网",
+        "青屿跨海大桥建成通车--海角发布",
+        "【海角大视野】青屿跨海大桥建成通车",
+        "视频|青屿跨海大桥建成通车",
+        "【快讯】青屿跨海大桥建成通车——青屿日报",
+        "最新！青屿跨海大桥建成通车（组图）",
+        "“7号视频关注”青屿跨海大桥建成通车",
+        "青屿跨海大桥建成通车2023年12月28日",
+    ],
+)
+def test_site_names_and_labels_are_removed(title):
+    assert strip_furniture(title) == "青屿跨海大桥建成通车"
 
 
-def test_one_command_makes_the_results_table_and_a_second_reuses_its_timelines(
-    cli, sample, tiny_model, run_folder, tmp_path, monkeypatch
-):
-    command = ["compare", "--data", sample / "train", "--output", tmp_path, "--entailment=lexical"]
-    command += ["--checkpoint", run_folder / "best", "--model", tiny_model, "--prompted-topics=1", "--context=600"]
-    first = cli(*command)
-    everything, smallest = first.out.split("## The smallest 1 topics")
-    assert all(f"| {name} at 10" in everything for name in ("random", "datewise", "clustering", "evidence", "lora"))
-    assert all(f"| {name} at N" in smallest for name in ("lp", "hm", "topic-only", "evidence"))
-    assert len(read_rows(tmp_path / "lora.jsonl")) == 12
-    monkeypatch.setattr("dtels.app.api.run_method", None)
-    assert cli(*command).out == first.out == (tmp_path / "results.md").read_text("utf-8")
+def test_clauses_follow_the_scorers_rule():
+    assert clauses("大桥通车 市民欢呼，好，大桥通车|New bridge opens") == ("大桥通车", "市民欢呼", "New bridge opens")
+    assert clauses("通车") == ("通车",)
 
 
-def test_probes(cli, sample):
-    rows = {
-        line.split("|")[1].strip(): line.split("|")[2:5]
-        for line in cli("data", "probe", sample / "train", "--entailment=lexical").out.splitlines()
-        if line
-    }
-    assert [float(cell) for cell in rows["G10, dates one day late"]] == [50, 100, 100]
-    assert float(rows["its own atom with a number changed"][1]) > 50
+def lines(title, text=""):
+    found = find_reports(Topic("1", "青屿大桥", (Article(day(20), title, text, "a"),)))
+    return {(candidate.date.day, found.as_written(candidate)) for candidate in found.candidates}
+
+
+@pytest.mark.parametrize(
+    ("title", "qualifier"),
+    [
+        ("【不实】青屿大桥主塔出现倾斜", "不实"),
+        ("【推演】青屿大桥主塔出现倾斜", "推演"),
+        ("存疑｜青屿大桥主塔出现倾斜", "存疑"),
+        ("青屿大桥主塔出现倾斜（消防演习）", "演习"),
+        ("假的！青屿大桥主塔出现倾斜", "假的"),
+        ("青屿大桥主塔出现倾斜，全线封闭，交通局：纯属捏造", "捏造"),
+        ("青屿大桥主塔出现倾斜？没有的事", "没有"),
+        ("青屿大桥主塔出现倾斜，其实是镜头畸变", "畸变"),
+        ("青屿大桥主塔出现倾斜 - 系谣言", "谣言"),
+    ],
+)
+def test_no_line_makes_a_claim_without_what_qualifies_it(title, qualifier):
+    assert lines(title)
+    assert all(qualifier in line for _, line in lines(title) if "倾斜" in line)
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("终于！青屿大桥建成通车，过海只需十分钟", ["青屿大桥建成通车，过海只需十分钟", "青屿大桥建成通车"]),
+        ("青屿大桥将于 12 月 28 日通车", ["青屿大桥将于 12 月 28 日通车"]),
+        ("青屿大桥建成通车，首日遭遇...", ["青屿大桥建成通车"]),
+        ("青屿大桥全线封闭 ，车辆绕行", ["青屿大桥全线封闭，车辆绕行", "青屿大桥全线封闭"]),
+        ("《你好，青屿大桥》正式上映", ["《你好，青屿大桥》正式上映"]),
+    ],
+)
+def test_lines_are_runs_of_clauses_that_keep_their_subject(title, expected):
+    assert [line for line in lines_of(title, terms("青屿大桥")) if not line.startswith("终于")] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3月18日下午三点半，青屿大桥恢复通行。", {(18, "青屿大桥恢复通行")}),
+        ("据青屿日报报道，交通局于3月18日封闭青屿大桥。", {(18, "交通局封闭青屿大桥")}),
+        ("3月18日发生的青屿大桥事故已经查明。", set()),
+        ("截至3月18日，青屿大桥已通行十万辆车。", set()),
+    ],
+)
+def test_a_dated_sentence_tells_what_happened_on_its_day(text, expected):
+    assert lines("青屿大桥的新消息", text) - {(day, "青屿大桥的新消息") for day in (18, 20)} == expected
+
+
+def test_traditional_script_is_read_as_simplified_and_kept_as_written():
+    assert lines("3月18日，青嶼大橋發佈養護計畫_青嶼新聞網") == {(18, "青嶼大橋發佈養護計畫")}
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ("发布<PM2.5治理方案>", "发布<PM2.5治理方案>"),
+        ("<p>水位<-2米停航，浪高>3米封桥</p><p>即日起</p>", "水位<-2米停航，浪高>3米封桥\n即日起"),
+        ("<em>青屿</em>大桥<script>x()</script><br/>通车&nbsp;", "青屿大桥\n通车"),
+        ("a<b 且 c>d", "a<b 且 c>d"),
+    ],
+)
+def test_only_htmls_own_tags_are_markup(written, text):
+    assert plain(written) == text
+
+
+def test_absurd_dates_are_no_candidates(flood):
+    absurd = [Article(dt.date(year, 1, 1), "澜溪县洪灾纪念碑落成", "", str(year)) for year in (1138, 2923)]
+    candidates = find_reports(replace(flood, articles=(*flood.articles, *absurd))).candidates
+    assert {candidate.date.year for candidate in candidates} == {2024, 2025}
+
+
+@given(st.lists(st.tuples(st.dates(), NEWS_LIKE, NEWS_LIKE), max_size=4))
+def test_any_articles_give_single_lines_with_sources(rows):
+    found = find_reports(Topic("1", "大桥", tuple(Article(*row, id=str(i)) for i, row in enumerate(rows))))
+    assert all(line.articles and line.text.strip() and "\n" not in line.text for line in found.candidates)
+
+
+@given(st.lists(st.text("大桥通车。 aThe1_é-", max_size=12), max_size=5))
+def test_the_vectors_of_many_texts_have_the_terms_of_each(texts):
+    matrix = term_matrix(texts, vocabulary_of(texts))
+    assert (matrix @ matrix.T).toarray().tolist() == [[len(terms(a) & terms(b)) for b in texts] for a in texts]
+
+
+def test_a_network_finds_its_characters_pairs_and_words():
+    network = Network((), ("ok", "。", "大", "大桥", "车"), {})
+    assert network.terms_of(["大桥 OK", "通车。", "okay"]).toarray().tolist() == [
+        [1, 0, 1, 1, 0],
+        [0, 1, 0, 0, 1],
+        [0] * 5,
+    ]

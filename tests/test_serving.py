@@ -14,10 +14,11 @@ from dtels.app.cli import main
 from dtels.model.checkpoint.export import load_served_decoder
 from dtels.model.checkpoint.folder import load_decoder
 from dtels.model.engines.settings import ChatSettings
+from dtels.model.events.story import Story
 from dtels.model.method import run_method
 from dtels.model.prompts.prompter import Question
 
-from .llama_cpp import llama_server, needs_llama_cpp
+from .llama_cpp import llama_server
 from .processes import free_port
 from .tiny import SMALL_MODEL, read_rows
 
@@ -35,7 +36,7 @@ def local(run_folder):
 
 
 def assert_scores_agree(served, local, flood):
-    windows = local.lm.prompter.date_windows(flood.title, local.prior.story(flood).pool(10).in_date_order().events)
+    windows = local.lm.prompter.date_windows(flood.title, Story(flood, local.prior).pool(10).in_date_order().events)
     theirs, ours = (
         np.concatenate(d.lm.engine.score(windows, d.lm.prompter.yes, d.lm.prompter.no)) for d in (served, local)
     )
@@ -51,7 +52,6 @@ def test_an_export_is_the_adapted_model_and_not_the_base(export, local, tiny_mod
     assert (merged - base).abs().max() > 0.01
 
 
-@needs_llama_cpp
 def test_llama_cpp_gives_the_local_scores_words_and_timelines(cli, export, local, run_folder, sample, flood, tmp_path):
     with llama_server(export, tmp_path) as server:
         served = load_served_decoder(export, ChatSettings(url=server.url))
@@ -74,13 +74,11 @@ def test_llama_cpp_gives_the_local_scores_words_and_timelines(cli, export, local
     ]
 
 
-@needs_llama_cpp
 def test_a_server_that_runs_the_base_model_is_refused(refused, export, tiny_model, sample, tmp_path):
     with llama_server(tiny_model, tmp_path) as server:
         assert "base model" in refused("summarize", sample / "test", "--checkpoint", export, "--url", server.url)
 
 
-@needs_llama_cpp
 def test_a_server_that_stops_part_way_loses_no_finished_topic(cli, refused, export, sample, tmp_path, monkeypatch):
     port, timelines, done = free_port(), Summarizer.timelines, []
     url = f"--url=http://127.0.0.1:{port}/v1"

@@ -23,7 +23,7 @@ def test_a_checkpoint_of_format_1_scores_as_it_did(flood):
     events = [Event(day(1), "大桥开工", (), ""), Event(day(2), "大桥通车", (), "")]
     margins = decoder.lm.margins(decoder.lm.prompter.merge_windows("大桥", Granularity("5", 5), events))
     assert [decoder.alpha, *margins] == pytest.approx([0.19862, 1.07821, 1.02208], abs=1e-4)
-    assert decoder.prior.story(flood).fine_count == 15
+    assert decoder.prior.fine_count(flood.articles) == 15
     assert len(run_method(decoder, "lora", flood, [5])[0].nodes) == 5
 
 

@@ -10,17 +10,22 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from dtels.app.api import Summarizer
 from dtels.data_modules.corpora.benchmark import write_benchmark
 from dtels.data_modules.corpora.splits import split
 from dtels.data_modules.sample import sample_split
+from dtels.data_modules.storage.predictions import timeline_row
 from dtels.data_modules.text.granularity import Granularity
-from dtels.model.checkpoint.folder import WEIGHTS, load_decoder
+from dtels.model.checkpoint.folder import WEIGHTS, load_decoder, save_checkpoint
+from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.decoding import Decoding
+from dtels.model.events.story import Story
 from dtels.model.method import run_method
 from dtels.model.prior.prior import shipped_prior
 from dtels.model.prompts.prompter import PromptFormat
-from dtels.train.examples.batches import BatchStream, collate
-from dtels.train.examples.maker import ExampleMaker, Mix
+from dtels.train import validator
+from dtels.train.examples.batches import MARKS_PER_EXAMPLE, BatchStream, collate
+from dtels.train.examples.maker import Example, ExampleMaker, Mix
 from dtels.train.gpu_check import SHAPES, Shape, check_device
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization
@@ -38,17 +43,21 @@ def module(tiny_model):
 
 @pytest.fixture(scope="module")
 def examples(module, flood):
-    return list(ExampleMaker(flood, shipped_prior().story(flood), module.prompter, Mix(), 100, seed=0))
+    return list(ExampleMaker(flood, Story(flood, shipped_prior()), module.prompter, Mix(), 100, seed=0))
 
 
 def test_a_run_validates_before_training_and_after_each_epoch(run_folder):
     rows = history(run_folder)
     assert [(row["epoch"], row["step"]) for row in rows] == [(0, 0), (1, 2), (2, 4)]
     for prefix in ("val", "evidence"):
-        assert {f"{prefix}/{m}_{level}" for m in ("info", "granu", "fact") for level in ("N", 10, 5)} <= rows[2].keys()
+        assert {
+            f"{prefix}/{m}_{level}"
+            for m in ("info", "granu", "fact", "repeats", "first", "last")
+            for level in ("N", 10, 5)
+        } <= rows[2].keys()
     assert not any("coherence" in name for name in rows[2])
     best = json.loads((run_folder / "best/dtels.json").read_text("utf-8"))["metrics"]
-    assert best == max(rows[1:], key=lambda row: row["val/score"])
+    assert best == max(rows, key=lambda row: (row["val/score"], row["step"] > 0))
     assert "train/loss" in (run_folder / "logs/version_0/metrics.csv").read_text()
 
 
@@ -61,16 +70,6 @@ def test_a_checkpoint_is_an_adapter_without_pickles_that_plain_peft_loads(run_fo
     torch.testing.assert_close(plain(ids).logits, ours(ids).logits)
 
 
-def test_a_checkpoint_decodes_what_its_validation_did(run_folder):
-    timelines = run_method(
-        load_decoder(run_folder / "last", dtype=torch.float32), "lora", sample_split("val")[0], ["N", 10, 5]
-    )
-    validated = read_rows(run_folder / "timelines/epoch-2.jsonl")
-    assert [[n.summary for n in t.nodes] for t in timelines] == [
-        [n["summary"] for n in r["timeline"]] for r in validated
-    ]
-
-
 def test_examples_cover_every_step_count_and_words(module, examples):
     assert {example.step for example in examples} == {"date", "merge", "write", "count"}
     merges = [module.prompter.template.decode(example.ids) for example in examples if example.step == "merge"]
@@ -81,7 +80,7 @@ def test_examples_cover_every_step_count_and_words(module, examples):
 
 def test_a_written_example_is_the_inference_prompt_then_the_line_and_the_end_token(module, examples, flood):
     tokenizer = module.prompter.template.tokenizer
-    story = shipped_prior().story(flood)
+    story = Story(flood, shipped_prior())
     prompts = [module.prompter.write(flood.title, Granularity("5", 5), event) for event in story.pool(5).events]
     example = next(e for e in examples if e.step == "write" and "5个节点" in tokenizer.decode(e.ids))
     assert example.ids[: -example.answer_tokens] in prompts
@@ -100,7 +99,7 @@ def test_a_batch_of_eight_equals_eight_accumulated_and_checkpointing_leaves_grad
 
     eight = [e for step in ("date", "merge", "write", "count") for e in [e for e in examples if e.step == step][:2]]
     together = gradients([eight])
-    assert module.lm.is_gradient_checkpointing
+    assert module.lm.is_activation_checkpointing
     assert len(together) == 14
     assert all(gradient.any() for gradient in together.values())
     torch.testing.assert_close(together, gradients([[example] for example in eight]), atol=1e-5, rtol=1e-4)
@@ -125,7 +124,7 @@ def test_our_adapter_and_attention_give_the_gradients_of_plain_peft(module, exam
 def test_a_line_whose_reference_its_sources_do_not_support_is_learned_as_it_stands(module, flood):
     reworded = tuple(replace(node, summary=node.summary + "了") for node in flood.references["5"])
     topic = replace(flood, references={"5": reworded})
-    made = ExampleMaker(topic, story := shipped_prior().story(topic), module.prompter, Mix(), 100, seed=0)
+    made = ExampleMaker(topic, story := Story(topic, shipped_prior()), module.prompter, Mix(), 100, seed=0)
     lines = {module.prompter.template.decode(e.ids[-e.answer_tokens :]) for e in made if e.step == "write"}
     assert lines
     assert lines <= {event.text for event in story.pool(5).events}
@@ -305,3 +304,120 @@ def test_a_checkpoint_cannot_make_its_loader_import_a_module(run_folder, tmp_pat
     }
     (folder / "adapter_config.json").write_text(json.dumps(config))
     assert load_decoder(folder).alpha == load_decoder(run_folder / "best").alpha
+
+
+HARSH = ("--model.initial_alpha=30", "--optim.learning_rate=0.02")
+"""Settings under which a few steps of a random model change the timelines."""
+
+
+def test_a_checkpoint_decodes_what_its_validation_did_and_the_base_model_does_not(cli, train_arguments, tmp_path):
+    assert cli(*train_arguments, *HARSH, f"--output={tmp_path}").code == 0
+    decoder = load_decoder(tmp_path / "last", dtype=torch.float32)
+
+    def decoded():
+        return [timeline_row(t) for t in run_method(decoder, "lora", sample_split("val")[0], ["N", 10, 5])]
+
+    assert decoded() == read_rows(tmp_path / "timelines/epoch-2.jsonl")
+    with decoder.lm.engine.model.disable_adapter():
+        assert decoded() != read_rows(tmp_path / "timelines/epoch-2.jsonl")
+
+
+def test_best_is_never_worse_than_the_untrained_adapter(cli, train_arguments, tmp_path, monkeypatch):
+    summary, scores = validator._summary, iter([50, 50, 40, 45])
+    monkeypatch.setattr(
+        validator, "_summary", lambda cases, name: summary(cases, name) | {f"{name}/score": next(scores)}
+    )
+    assert "below the untrained adapter" in cli(*train_arguments, f"--output={tmp_path}").err
+    assert not any(
+        weights.any() for name, weights in load_file(tmp_path / "best" / WEIGHTS).items() if "lora_B" in name
+    )
+
+
+@pytest.mark.parametrize("precision", ["16-true", "bf16-true"])
+def test_half_precision_keeps_the_adapter_and_alpha_whole(cli, train_arguments, tmp_path, precision):
+    assert cli(*train_arguments, f"--output={tmp_path}", f"--trainer.precision={precision}").code == 0
+    assert len({row["alpha"] for row in history(tmp_path)}) == 3
+    assert all(w.dtype == torch.float32 and w.isfinite().all() for w in load_file(tmp_path / "last" / WEIGHTS).values())
+
+
+def test_a_loss_that_is_not_a_number_ends_the_run(refused, train_arguments, tmp_path, monkeypatch):
+    monkeypatch.setattr(TimelineModule, "losses", lambda *_: (torch.tensor(torch.nan), torch.tensor(0.0)))
+    assert "not a number at step 0" in refused(*train_arguments, f"--output={tmp_path}")
+
+
+def test_a_checkpoint_whose_weights_are_not_numbers_is_refused(refused, run_folder, sample, tmp_path):
+    folder = shutil.copytree(run_folder / "last", tmp_path / "last")
+    save_file(
+        {name: tensor * torch.nan for name, tensor in load_file(run_folder / "last" / WEIGHTS).items()},
+        folder / WEIGHTS,
+    )
+    assert "not a number" in refused("summarize", sample / "test", "--checkpoint", folder)
+
+
+@pytest.mark.parametrize("failing", ["load", "training_step"])
+def test_an_overwritten_run_is_kept_until_the_new_one_has_taken_a_step(
+    cli, train_arguments, run_folder, tmp_path, monkeypatch, failing
+):
+    def files(folder):
+        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+    folder = shutil.copytree(run_folder, tmp_path / "run")
+    monkeypatch.setattr(TimelineModule, failing, lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        cli(*train_arguments, f"--output={folder}", "--run.overwrite=true", "--model.rank=2")
+    assert files(folder) == files(run_folder)
+
+
+def test_a_run_does_not_resume_on_changed_data(cli, refused, train_arguments, sample, tmp_path):
+    command = (*train_arguments, f"--data={shutil.copytree(sample, tmp_path / 'data')}", f"--output={tmp_path / 'run'}")
+    step = TimelineModule.training_step
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            TimelineModule, "training_step", lambda self, *given: step(self, *given) / (self.global_step < 1 or None)
+        )
+        with pytest.raises(TypeError):
+            cli(*command)
+    write_benchmark(tmp_path / "data/train", sample_split("train")[1:])
+    assert "the data has changed" in refused(*command)
+
+
+def test_the_adapter_of_a_mixture_of_experts_reloads_with_the_scores_that_it_was_saved_with(tiny_model, tmp_path):
+    shape = transformers.AutoConfig.from_pretrained(tiny_model).to_diff_dict()
+    shape = {name: value for name, value in shape.items() if name.endswith(("_size", "_heads", "_dim", "_layers"))}
+    config = transformers.Qwen3MoeConfig(
+        **shape | {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 8}
+    )
+    transformers.Qwen3MoeForCausalLM(config).save_pretrained(base := shutil.copytree(tiny_model, tmp_path / "base"))
+    module = TimelineModule(str(base), activation_checkpointing=False)
+    module.load(torch.float32, PromptFormat(), Decoding(), Optimization())
+    peft.set_peft_model_state_dict(
+        module.lm, {n: w + 0.1 for n, w in peft.get_peft_model_state_dict(module.lm).items()}
+    )
+    save_checkpoint(
+        tmp_path / "saved", module.lm, shipped_prior(), Manifest(str(base), 1, PromptFormat(), Decoding()), {}
+    )
+    reloaded, ids = load_decoder(tmp_path / "saved", dtype=torch.float32).lm.engine.model, torch.tensor([[3, 4, 5]])
+    torch.testing.assert_close(reloaded(ids).logits, module.lm.eval()(ids).logits)
+
+
+def test_the_private_parts_of_libraries_that_we_call_still_do_their_job(module):
+    """The third, DDP's list of parameters to ignore, is held by the test of FSDP."""
+    assert module.can_pack  # transformers' `_attn_implementation`
+    layers = [layer for layer in module.lm.modules() if isinstance(layer, peft.tuners.lora.LoraLayer)]
+    assert {type(layer).__module__ for layer in layers} == {"dtels.model.engines.adapter"}  # `_register_custom_module`
+
+
+def test_a_prior_that_is_fitted_on_ones_own_topics_finds_the_events_of_another(cli, sample, tmp_path):
+    assert cli("data", "fit", sample / "train", "--output", tmp_path / "fitted").code == 0
+    [topic] = sample_split("val")
+    timeline = Summarizer(tmp_path / "fitted", "evidence").timelines(topic, ["N"])[0]
+    assert len({node.summary for node in timeline.nodes} & {node.summary for node in topic.references["N"]}) >= 8
+
+
+def test_the_losses_are_those_of_the_prior_with_the_margin_and_of_each_next_token(module):
+    ids, prompter = [3, 4, 5, 6, 7], module.prompter
+    logits = module.lm(torch.tensor([ids])).logits[0]
+    score = 1.5 + module.alpha * (logits[2, prompter.yes] - logits[2, prompter.no])
+    scoring, writing = module.losses(collate([Example("merge", ids, 2, [2], [1.5], [1.0])]))
+    torch.testing.assert_close(scoring, -torch.nn.functional.logsigmoid(score) / MARKS_PER_EXAMPLE)
+    torch.testing.assert_close(writing, torch.nn.functional.cross_entropy(logits[2:4], torch.tensor(ids[3:])))

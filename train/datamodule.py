@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -94,10 +95,17 @@ class TimelineData(pl.LightningDataModule):
         return self.stream
 
     def state_dict(self) -> dict[str, Any]:
-        return {"served": self.stream.served}
+        return {"served": self.stream.served, "topics": self._identity}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        if state_dict.get("topics") != self._identity:
+            advice = "put it back, choose another --output, or start again with --run.overwrite true"
+            raise InputError(f"the data has changed since this unfinished run began; {advice}")
         self.stream.served = state_dict["served"]
+
+    @cached_property
+    def _identity(self) -> str:
+        return key_of(self.train_set, self.val_set)
 
     def val_dataloader(self) -> DataLoader[list[int]]:
         """One batch a rank, holding its topics' indices, so that no rank waits for a batch."""

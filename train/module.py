@@ -39,7 +39,7 @@ class TimelineModule(pl.LightningModule):
         Args:
             name: A Hugging Face causal LM, or a folder that holds one.
             rank: The adapter's rank.
-            dropout: On the adapter's inputs.
+            dropout: On the adapter's inputs. A mixture of experts gets none.
             activation_checkpointing: Recompute activations in the backward pass, to save memory.
             initial_alpha: The LM's first weight beside the prior: small, to start at the prior's quality.
             four_bit: Hold the base weights in 4 bits, in training and with the checkpoint. It needs the `4bit` extra.
@@ -76,6 +76,8 @@ class TimelineModule(pl.LightningModule):
             # transformers 5.17, which `make check-gpu` supports, has only the older name.
             enable = getattr(base, "activation_checkpointing_enable", None) or base.gradient_checkpointing_enable
             enable({"use_reentrant": False})
+        if any(".experts." in name and weights.ndim == 3 for name, weights in base.named_parameters()):
+            self.lora.lora_dropout = 0.0  # PEFT cannot drop the inputs of fused experts.
         self.lm = with_adapter(base, self.lora).train()
         self.can_pack = can_pack(base)
         if decoding.prior == "off":
@@ -87,7 +89,7 @@ class TimelineModule(pl.LightningModule):
 
     def decoder(self, prior: Prior) -> Decoder:
         engine = LocalEngine(self.lm, self.prompter.template.end)
-        return Decoder(LanguageModel(engine, self.prompter), prior, self.alpha, self.decoding)
+        return Decoder(prior, self.decoding, LanguageModel(engine, self.prompter), self.alpha)
 
     def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         """Binary cross-entropy of the scores against each candidate's InfoScore, and cross-entropy of the answers."""
@@ -105,6 +107,9 @@ class TimelineModule(pl.LightningModule):
     def training_step(self, batch: Batch, batch_index: int) -> torch.Tensor:
         torch.manual_seed(batch.seed)  # Dropout then depends on the batch alone, so a resumed run is exact.
         scoring, writing = self.losses(batch)
+        if not (scoring + writing).isfinite():
+            advice = "lower --optim.learning_rate, or use --trainer.precision bf16-mixed or 32-true"
+            raise InputError(f"the loss is not a number at step {self.global_step}; {advice}")
         self.log("train/loss", scoring + writing, prog_bar=True)
         self.log_dict({"train/scoring_loss": scoring, "train/writing_loss": writing, "train/alpha": self.alpha})
         self.log("train/learning_rate", self.trainer.optimizers[0].param_groups[0]["lr"])

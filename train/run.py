@@ -24,11 +24,13 @@ from dtels.model.chat.chat import Chat
 from dtels.model.engines.pretrained import fast_precision
 from dtels.train.capacity import FOUR_BIT_BYTES, check_capacity
 from dtels.train.config import read_config
-from dtels.train.prior.folds import Priors
-from dtels.train.run_folder import SaveResumeState, claimed, resume_state
+from dtels.train.prior.priors import Priors
+from dtels.train.run_folder import SaveResumeState, begin, claimed, resume_state
 from dtels.train.settings import Run
 from dtels.train.sharding import ShardedBase
 from dtels.train.validator import SCORE, Validator
+
+MIXED = {"16-true": "16-mixed", "bf16-true": "bf16-mixed"}
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +57,9 @@ def _trainer(settings: Namespace) -> pl.Trainer:
     options = dict(vars(settings.trainer))
     on_gpu = torch.cuda.is_available() and options["accelerator"] != "cpu"
     options["precision"] = options["precision"] or fast_precision("cuda" if on_gpu else "cpu")
+    if mixed := MIXED.get(options["precision"]):
+        log.info("Training in %s: in %s the adapter's small updates would be lost", mixed, options["precision"])
+        options["precision"] = mixed
     if options["strategy"] == "fsdp":
         if settings.model.four_bit:
             raise InputError("FSDP cannot shard weights of 4 bits; choose one of the two")
@@ -97,6 +102,8 @@ def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
             EarlyStopping(SCORE, mode="max", patience=settings.optim.patience, check_on_train_epoch_end=False),
             SaveResumeState(output, settings.run.save_every),
         ]
+        if trainer.is_global_zero:
+            begin(output, resolved, settings.run.overwrite)
         if state := None if settings.run.overwrite else resume_state(output):
             log.info("Resuming from %s", state)
         else:
@@ -106,6 +113,8 @@ def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
         trainer.fit(module, data, ckpt_path=state, weights_only=True)
         if validator.history[-1]["step"] != trainer.global_step:  # As when max_steps ends a run within an epoch.
             trainer.validate(module, data, verbose=False)
+        if trainer.is_global_zero and validator.best["step"] == 0:
+            log.warning("Every epoch scored below the untrained adapter, so best/ holds that; last/ is the trained one")
     return output
 
 

@@ -1,5 +1,6 @@
 """A run's output folder: claiming it, and the state from which a killed run resumes."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,9 +13,9 @@ import torch
 import yaml
 
 from dtels.data_modules.errors import InputError
-from dtels.data_modules.storage.files import read_text, remove_drafts, replacing, write_text
+from dtels.data_modules.storage.files import read_text, remove_drafts, replacing, write_json, write_text
 
-CONFIG, RESUME, FINISHED = "config.yaml", "resume.ckpt", "finished"
+CONFIG, RESUME, FINISHED, REPLACED = "config.yaml", "resume.ckpt", "finished", ".replaced"
 WRITTEN = (FINISHED, RESUME, "best", "last", "logs", "wandb", "timelines", "metrics.csv", CONFIG)
 """All that a run writes. Overwriting removes these and nothing else."""
 FREE_TO_CHANGE = {"run.overwrite", "run.output", "run.save_every", "run.wandb_group", "trainer.enable_progress_bar"}
@@ -30,20 +31,46 @@ def claimed(folder: Path, config: str, overwrite: bool) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"{folder}: another run is writing here") from None
     try:
-        _clear(folder) if overwrite else _check_resumable(folder, config)
-        for name in WRITTEN:
-            remove_drafts(folder / name)
-        write_text(folder / CONFIG, config)
+        _restore(folder)
+        if not overwrite:
+            _check_resumable(folder, config)
         yield
+        _forget_replaced(folder)
         (folder / FINISHED).touch()
         (folder / RESUME).unlink(missing_ok=True)
     finally:
+        _restore(folder)
         lock.release()
 
 
-def _clear(folder: Path) -> None:
-    for path in (folder / name for name in WRITTEN):
-        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+def begin(folder: Path, config: str, overwrite: bool) -> None:
+    """Make room for a run. The one that it overwrites is only moved aside, until the new one has taken a step."""
+    for name in WRITTEN:
+        remove_drafts(folder / name)
+    if overwrite:
+        earlier = [name for name in WRITTEN if (folder / name).exists()]
+        write_json(folder / REPLACED / "names.json", earlier)
+        for name in earlier:
+            (folder / name).rename(folder / REPLACED / name)
+    write_text(folder / CONFIG, config)
+
+
+def _restore(folder: Path) -> None:
+    """Put back a run whose successor failed or was killed before its first step."""
+    if (listed := folder / REPLACED / "names.json").exists():
+        earlier = json.loads(read_text(listed))
+        for name in WRITTEN:
+            path, kept = folder / name, folder / REPLACED / name
+            if kept.exists() or name not in earlier:
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            if kept.exists():
+                kept.rename(path)
+    _forget_replaced(folder)
+
+
+def _forget_replaced(folder: Path) -> None:
+    (folder / REPLACED / "names.json").unlink(missing_ok=True)
+    shutil.rmtree(folder / REPLACED, ignore_errors=True)
 
 
 def _check_resumable(folder: Path, config: str) -> None:
@@ -86,6 +113,8 @@ class SaveResumeState(pl.Callback):
 
     def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, batch_index: int) -> None:
         has_stepped = (batch_index + 1) % trainer.accumulate_grad_batches == 0
+        if trainer.global_step and trainer.is_global_zero:
+            _forget_replaced(self.path.parent)
         if has_stepped and trainer.global_step % self.every == 0 and batch_index + 1 < trainer.num_training_batches:
             self._save(trainer)
 

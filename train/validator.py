@@ -21,14 +21,14 @@ from dtels.eval.scorer import Scorer
 from dtels.eval.statistics import means
 from dtels.model.checkpoint.folder import save_checkpoint
 from dtels.model.checkpoint.manifest import Manifest
-from dtels.model.evidence import Evidence
+from dtels.model.decoder import Decoder
 from dtels.model.method import Method, run_method
 from dtels.model.prior.prior import Prior
 from dtels.train.model_card import model_card
 from dtels.train.module import TimelineModule
 
 SCORE = "val/score"
-LOGGED = ("info", "granu", "fact", "coherence")
+LOGGED = ("info", "granu", "fact", "coherence", "repeats", "first", "last")
 SCORE_WEIGHTS = {"info": 0.6, "granu": 0.2, "fact": 0.2}
 """`val/score` mixes these, each averaged over the levels. Info leads: it is the least noisy of the three."""
 
@@ -56,7 +56,7 @@ class Validator(pl.Callback):
             cases = self._decode(module.decoder(self.prior), "lora", topics, self.scorer)
         self._cases = _gathered(cases)
         if not self.history:
-            baseline = self._decode(Evidence(self.prior), "evidence", topics, Scorer(self.scorer.entails))
+            baseline = self._decode(Decoder(self.prior), "evidence", topics, Scorer(self.scorer.entails))
             self._baseline = _summary(_gathered(baseline), "evidence")
 
     def on_validation_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
@@ -70,11 +70,15 @@ class Validator(pl.Callback):
         if self.scorer.judge:
             metrics["val/unusable_reviews"] = sum("coherence" not in scores for _, scores in self._cases)
         module.log_dict({name: float(value) for name, value in metrics.items()}, sync_dist=True)
-        is_best = bool(self.history) and all(metrics[SCORE] > earlier[SCORE] for earlier in self.history[1:])
         epoch = trainer.current_epoch + (trainer.state.fn == "fit")
         self.history.append({"epoch": epoch, "step": trainer.global_step, "alpha": module.alpha} | metrics)
         if trainer.is_global_zero:
-            self._publish(trainer, module, is_best)
+            self._publish(trainer, module, is_best=self.best is self.history[-1])
+
+    @property
+    def best(self) -> dict[str, float]:
+        """The first validation with the highest score. The untrained adapter's counts only if no other equals it."""
+        return max(self.history, key=lambda metrics: (metrics[SCORE], metrics["step"] > 0))
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self.history}
@@ -127,7 +131,7 @@ def _summary(cases: list[Case], prefix: str) -> dict[str, float]:
 
 
 def _in_brief(metrics: dict[str, float]) -> str:
-    groups = {name: [f"{v:.1f}" for k, v in metrics.items() if k.startswith(f"val/{name}_")] for name in LOGGED}
+    groups = {name: [f"{v:.1f}" for k, v in metrics.items() if k.startswith(f"val/{name}_")] for name in LOGGED[:5]}
     scores = ", ".join(f"{name} {' / '.join(values)}" for name, values in groups.items() if values)
     return f"{scores}; score {metrics[SCORE]:.1f} (evidence {metrics['evidence/score']:.1f})"
 

@@ -10,6 +10,7 @@ from dtels.app import tables
 from dtels.app.commands.options import add_nli_options
 from dtels.app.commands.parser import Parser, positive
 from dtels.app.output.plots import plot_reports
+from dtels.app.output.records import records
 from dtels.data_modules.corpora.splits import SAMPLE, read_splits
 from dtels.data_modules.storage.files import write_json, write_text
 from dtels.eval.entailment import EntailmentKind
@@ -46,7 +47,7 @@ def main(arguments: list[str]) -> str:
         [
             f"## {title}",
             tables.systems_table(reports, (*tables.MAIN, "count_error")),
-            tables.records(f"Less {first}", differences),
+            records(f"Less {first}", differences),
             "In brackets: 95% bootstrap intervals over topics. A difference whose interval holds 0 is noise.",
         ]
     )

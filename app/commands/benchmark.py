@@ -6,8 +6,8 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from dtels.app import tables
 from dtels.app.commands.parser import Parser, positive
+from dtels.app.output.records import records
 from dtels.app.speed import scoring, summarizing
 from dtels.app.speed.timing import Rows
 from dtels.app.speed.training import training
@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> str:
     results = []
     for part in parts:
         log.info("Timing %s", part)
-        results.append(tables.records(part, measures[part]()))
+        results.append(records(part, measures[part]()))
     return "\n\n".join(results)
 
 

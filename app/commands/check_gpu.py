@@ -2,8 +2,8 @@
 
 import torch
 
-from dtels.app import tables
 from dtels.app.commands.parser import Parser, positive
+from dtels.app.output.records import records
 from dtels.data_modules.errors import InputError
 from dtels.train.gpu_check import SHAPES, check_device
 
@@ -21,4 +21,4 @@ def main(arguments: list[str]) -> str:
     for name, result in results.items():
         if not result["last loss"] < result["first loss"]:
             raise InputError(f"{name}: the loss did not fall ({result['first loss']:.2f} to {result['last loss']:.2f})")
-    return tables.records(torch.cuda.get_device_name(), results)
+    return records(torch.cuda.get_device_name(), results)

@@ -1,31 +1,25 @@
 """Check, prepare and probe data sets."""
 
-__lazy_modules__ = ["dtels.model.baselines.datewise", "dtels.train.prior.fit"]
-
 import argparse
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from dtels.app import tables
-from dtels.app.commands import data_annotate, data_entities
+from dtels.app.commands import data_annotate, data_entities, data_prior
 from dtels.app.commands.options import add_nli_options, add_table_options, new_folder, table_options
 from dtels.app.commands.parser import Parser
+from dtels.app.output.records import records
 from dtels.data_modules.corpora import checks, entities
 from dtels.data_modules.corpora.benchmark import write_benchmark
 from dtels.data_modules.corpora.layouts import read_corpus, read_topics, split_folders
 from dtels.data_modules.corpora.splits import published_split, split
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.sample import sample_split
-from dtels.data_modules.storage.files import replacing, write_text
+from dtels.data_modules.storage.files import replacing
 from dtels.eval.entailment import EntailmentKind
 from dtels.eval.judges import load_entailment
 from dtels.eval.probes import damage_table, entailment_table
 from dtels.eval.scorer import Scorer
-from dtels.model.baselines.datewise import fit_datewise
-from dtels.model.prior.prior import PRIOR_FILE
-from dtels.train.prior.fit import Labelled, fit_prior
 
 
 def main(arguments: list[str]) -> str:
@@ -49,9 +43,11 @@ def main(arguments: list[str]) -> str:
         job("annotate", data_annotate.run, "a folder with the tables articles and timelines; it gets coarse.csv")
     )
     data_entities.add_options(job("entities", data_entities.run, "a folder with crowd.csv and google.csv"))
-    job("fit", _fit, "a folder of topics with references").add_argument(
-        "--output", type=Path, required=True, metavar="DIR"
-    )
+    sub = job("fit", data_prior.fit, "a folder of topics with references")
+    sub.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new folder")
+    sub.add_argument("--judges", action="store_true", help="fit the judges too; their labels are of DTELS-Bench")
+    job("cross-validate", data_prior.cross_validate, "a folder with train/ and val/")
+    job("mix", data_prior.mix, "a folder of at least two topics with references")
     sub = job("probe", _probe, "a benchmark folder")
     sub.add_argument("--entailment", choices=get_args(EntailmentKind), default="nli", help="(%(default)s)")
     add_nli_options(sub)
@@ -94,19 +90,10 @@ def _split(options: argparse.Namespace) -> str:
     return "\n".join(f"{output / name}: {len(members)} topics" for name, members in splits.items())
 
 
-def _fit(options: argparse.Namespace) -> str:
-    """Fit the weights of the methods evidence and datewise, as the shipped ones were."""
-    topics = read_topics(options.path)
-    with replacing(new_folder(options.output)) as draft:
-        write_text(draft / "datewise.json", json.dumps(fit_datewise(topics)) + "\n")
-        fit_prior([Labelled.of(topic) for topic in topics]).save(draft / PRIOR_FILE)
-    return str(options.output)
-
-
 def _probe(options: argparse.Namespace) -> str:
     """Show how entailment does on cases with known answers, and how the metrics respond to damaged references."""
     topics, entails = read_topics(options.path), load_entailment(options.entailment, options.nli_model)
     damage = damage_table(topics, Scorer(entails, horizon=options.horizon))
     shown = ("info", "granu", "fact", "recall", "date_f1", "rouge2", "rouge2_aligned")
-    hypotheses = tables.records("Hypothesis", entailment_table(topics, entails))
-    return f"{hypotheses}\n\n{tables.records('Timeline', damage, shown)}"
+    hypotheses = records("Hypothesis", entailment_table(topics, entails))
+    return f"{hypotheses}\n\n{records('Timeline', damage, shown)}"

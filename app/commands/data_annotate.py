@@ -4,10 +4,10 @@ import argparse
 import logging
 from collections import Counter
 
-from dtels.app import tables
 from dtels.app.commands.options import add_llm_options, add_table_options, llm_settings, table_options
 from dtels.app.commands.parser import positive
 from dtels.app.output.formats import spreadsheet
+from dtels.app.output.records import records
 from dtels.data_modules.corpora import own_corpus
 from dtels.data_modules.corpora.layouts import read_topics
 from dtels.data_modules.errors import InputError
@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> str:
     output = options.path / f"{own_corpus.COARSE}.csv"
     write_text(output, spreadsheet(["topic", "level", "date", "summary", "votes", "origin"], rows))
     return (
-        f"{tables.records('Level', agreement)}\n\n"
+        f"{records('Level', agreement)}\n\n"
         "Full, partial and none count the days that got three votes, two and one."
         f"\n{output} is model-labelled. Correct it before you train on it."
     )

@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from dtels.app import tables
 from dtels.app.api import Summarizer
+from dtels.app.output.records import records, table
 from dtels.data_modules.corpora import entities
 from dtels.data_modules.errors import InputError
 from dtels.eval.entity_rouge import ARTICLES, paper_baselines, score_pickers
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> str:
     data = entities.read_entities(options.path, options.texts)
     for problem in data.problems:
         log.warning("%s", problem)
-    statistics = tables.table(["", "Count"], data.statistics(options.confidence).items())
+    statistics = table(["", "Count"], data.statistics(options.confidence).items())
     if not data.texts:
         return statistics
     summarizer = Summarizer(options.checkpoint)
@@ -44,4 +44,4 @@ def run(options: argparse.Namespace) -> str:
 
     scores = score_pickers(data, paper_baselines(data) | {summarizer.name: ours}, options.confidence)
     caveat = "The paper's ROUGE figures are not reproduced: the data has links only, and these texts are yours."
-    return "\n\n".join([statistics, tables.records("System", scores), caveat])
+    return "\n\n".join([statistics, records("System", scores), caveat])

@@ -12,7 +12,7 @@ from dtels.app.commands.parser import Parser
 from dtels.data_modules.corpora.layouts import read_topics
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import Timeline, Topic
-from dtels.data_modules.storage.files import write_json
+from dtels.data_modules.storage.files import noting_inputs, write_json
 from dtels.data_modules.storage.predictions import read_predictions
 from dtels.eval.agreement import agreement, read_ratings
 from dtels.eval.atoms import LlmAtoms, RuleAtoms
@@ -25,8 +25,9 @@ from dtels.model.chat.chat import Chat
 
 def main(arguments: list[str]) -> str:
     options = _parser().parse_args(arguments)
-    check_output(options.output, options.predictions, options.against, options.ratings)
-    topics = read_topics(options.data)
+    with noting_inputs() as inputs:
+        topics = read_topics(options.data)
+    check_output(options.output, [*inputs, *filter(None, [options.predictions, options.against, options.ratings])])
     if options.explain and options.explain not in {topic.id for topic in topics}:
         raise InputError(f"--explain: {options.data} has no topic with the id {options.explain!r}")
     systems = [(path, _read(path, topics)) for path in (options.predictions, options.against) if path]

@@ -2,6 +2,7 @@
 
 import argparse
 import datetime as dt
+from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 from zoneinfo import ZoneInfo
@@ -47,11 +48,12 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     text = f"the column of a field ({', '.join(FIELDS)}), such as title=Hed; topic= ignores a topic column"
     add("--column", type=_column, action="append", default=[], metavar="FIELD=NAME", help=text)
     add("--date-order", choices=get_args(DateOrder), help="how to read 03/04/2024, if the column does not settle it")
-    add("--timezone", type=_zone, default=dt.UTC, metavar="ZONE", help="of epoch times, such as Asia/Shanghai (UTC)")
+    add("--timezone", type=_zone, metavar="ZONE", help="in which times with a zone become days, such as Asia/Shanghai")
+    add("--year", type=_year, help="of dates that are written without one, such as 3月5日")
 
 
 def table_options(options: argparse.Namespace) -> TableOptions:
-    return TableOptions(dict(options.column), options.date_order, options.timezone)
+    return TableOptions(dict(options.column), options.date_order, options.timezone, options.year)
 
 
 def _column(text: str) -> tuple[str, str]:
@@ -61,6 +63,12 @@ def _column(text: str) -> tuple[str, str]:
     return field.strip().lower(), name.strip()
 
 
+def _year(text: str) -> int:
+    if not (text.isdecimal() and len(text) == 4 and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a year such as 2024")
+    return int(text)
+
+
 def _zone(name: str) -> dt.tzinfo:
     try:
         return ZoneInfo(name)
@@ -68,11 +76,11 @@ def _zone(name: str) -> dt.tzinfo:
         raise argparse.ArgumentTypeError(f"no time zone is called {name!r}") from None
 
 
-def check_output(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse an output that cannot be written, before the work is done."""
+def check_output(output: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output that cannot be written or that is one of the files that were read, before the work is done."""
     if output is None:
         return
-    if output.is_dir() or any(path and path.resolve() == output.resolve() for path in inputs):
+    if output.is_dir() or (output.exists() and any(map(output.samefile, inputs))):
         raise InputError(f"{output}: the output would replace {'a folder' if output.is_dir() else 'an input'}")
     output.parent.mkdir(parents=True, exist_ok=True)
 

@@ -16,10 +16,11 @@ from typing import get_args
 from dtels.app.api import Summarizer, load_topics
 from dtels.app.batch import Batch, Share, raise_for
 from dtels.app.commands.options import add_llm_options, add_table_options, check_output, llm_settings, table_options
-from dtels.app.commands.parser import Parser
-from dtels.app.output.formats import FORMATS, format_of, save
+from dtels.app.commands.parser import Parser, readable
+from dtels.app.output.formats import FORMATS, format_of, save, set_aside_table
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import FINE, Topic
+from dtels.data_modules.storage.files import noting_inputs, write_text
 from dtels.data_modules.text.granularity import Granularity
 from dtels.model.catalog import PROMPTED, MethodName
 from dtels.model.prompts.prompter import Instruction
@@ -29,9 +30,7 @@ log = logging.getLogger(__name__)
 
 def main(arguments: list[str]) -> str:
     options = _parser().parse_args(arguments)
-    outputs = {path: options.format or format_of(path) for path in options.output}
-    for path in outputs:
-        check_output(path, Path(options.input))
+    outputs = {path: format_of(path, options.format) for path in options.output}
     for given in options.granularity or ():
         Granularity.parse(given)
     if options.url and (options.method or (options.checkpoint and "lora")) not in ("lora", *PROMPTED):
@@ -40,7 +39,12 @@ def main(arguments: list[str]) -> str:
         raise InputError(f"--model needs --method with one of {', '.join(PROMPTED)}")
     share, unread = Share.of_launch(), list[str]()
     limits = options.topic, options.since, options.until
-    topics = load_topics(options.input, *limits, table_options(options), None if options.topic else unread.append)
+    with noting_inputs() as inputs:
+        topics = load_topics(options.input, *limits, table_options(options), None if options.topic else unread.append)
+    if options.checkpoint:
+        inputs.update(Path(options.checkpoint).glob("*"))
+    for path in [*outputs, options.set_aside]:
+        check_output(path, inputs)
     if not any(topic.articles for topic in topics):
         raise InputError(next(iter(unread), f"{options.input}: no articles"))
 
@@ -59,7 +63,11 @@ def main(arguments: list[str]) -> str:
     for path, format in outputs.items():
         save(timelines, path, format)
         log.info("Wrote %s", path)
-    if not options.topic and topics[0].title == Path(options.input).stem:
+    if options.set_aside:
+        write_text(options.set_aside, set_aside_table(timelines))
+    elif any(timeline.set_aside for timeline in timelines):
+        log.info("--set-aside FILE.csv lists the articles that were set aside")
+    if topics[0].title_from == "file":
         log.info("The topic is taken from the file's name. --topic names the story, and keeps other news out")
     text = "" if outputs else FORMATS[options.format or "txt"](timelines).removesuffix("\n")
     raise_for(unread + failures, len(topics) - len(failures), text)
@@ -71,15 +79,20 @@ def main(arguments: list[str]) -> str:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser("dtels summarize", __doc__)
     add = parser.add_argument
-    add("input", metavar="INPUT", help="a table of articles, - for standard input, or a benchmark folder")
+    add(
+        "input",
+        metavar="INPUT",
+        help="a table of articles, - for standard input, or a folder",
+    )
     add(
         "--topic",
         default="",
+        type=readable,
         metavar="TEXT",
         help="what the story is about (the file's name); among several, picks one",
     )
-    add("--granularity", action="append", metavar="G", help="a count (10); words such as coarse, fine, 详细一点; "
-        "or N, the reference's length. Repeat it for several")  # fmt: skip
+    add("--granularity", action="append", type=readable, metavar="G", help="a count (10); words such as coarse, "
+        "fine, 详细一点; or N, the reference's length. Repeat it for several")  # fmt: skip
     add("--since", metavar="DATE", help="the first day that a node may have")
     add("--until", metavar="DATE", help="the last day that a node may have")
     add(
@@ -91,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
         help=".html, .md, .csv, .json, .jsonl, .txt; repeatable",
     )
     add("--format", choices=FORMATS, help="if not the output's extension, or txt for the terminal")
+    add("--set-aside", type=Path, metavar="FILE.csv", help="list the articles of other stories or without an event")
     add_table_options(parser)
     add = parser.add_argument_group("method").add_argument
     add("--checkpoint", metavar="DIR", help="a trained checkpoint: a folder or a Hub id; with --url, its export")

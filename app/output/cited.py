@@ -39,7 +39,10 @@ class CitedTimeline(Timeline):
     topic: Topic = field(kw_only=True, repr=False)
 
     def citations(self, node: Node) -> list[Citation]:
-        return [Citation(article := self._articles[id], _passage(article, node.summary)) for id in node.sources]
+        return [Citation(article := self.article(id), _passage(article, node.summary)) for id in node.sources]
+
+    def article(self, id: str) -> Article:
+        return self._articles[id]
 
     def without_articles(self) -> Timeline:
         return Timeline(**{part.name: getattr(self, part.name) for part in fields(Timeline)})

@@ -31,7 +31,8 @@ def as_json(timelines: Sequence[CitedTimeline]) -> str:
             "articles": {
                 article.id: {"title": article.title, "time": str(article.date), "url": article.url}
                 for node in timeline.nodes
-                for article, _ in timeline.citations(node)
+                for event in (node, *node.covers)
+                for article in map(timeline.article, event.sources)
             }
         }
         for timeline in timelines
@@ -68,6 +69,17 @@ def as_csv(timelines: Sequence[CitedTimeline]) -> str:
     return spreadsheet(["topic", "granularity", "date", "summary", "sources", "source_titles", "urls"], rows)
 
 
+def set_aside_table(timelines: Sequence[CitedTimeline]) -> str:
+    """The articles that could be in no timeline, each with the reason, as CSV."""
+    rows = [
+        [timeline.title, why, article.id, article.date, article.title or article.text[:100], article.url]
+        for timeline in {timeline.topic_id: timeline for timeline in timelines}.values()
+        for why, ids in timeline.set_aside.items()
+        for article in map(timeline.article, ids)
+    ]
+    return spreadsheet(["topic", "reason", "id", "date", "title", "url"], rows)
+
+
 def spreadsheet(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """CSV for Excel: a byte order mark tells it the encoding, and an apostrophe keeps a cell from being a formula."""
     writer = csv.writer(text := io.StringIO())
@@ -87,12 +99,17 @@ FORMATS: dict[str, Callable[[Sequence[CitedTimeline]], str]] = {
 }
 
 
-def format_of(path: Path) -> str:
-    if (name := path.suffix.lower().removeprefix(".")) not in FORMATS:
+def format_of(path: Path, asked: str | None = None) -> str:
+    """The format to write to a file: the one asked for, unless the file's extension names another."""
+    named = path.suffix.lower().removeprefix(".")
+    if not asked and named not in FORMATS:
         raise InputError(f"{path}: the name of the output must end in .html, .md, .csv, .json, .jsonl or .txt")
-    return name
+    is_json_lines = asked in ("ccks", "jsonl") and named in ("json", "jsonl")
+    if asked and named in FORMATS and named not in (asked, "txt") and not is_json_lines:
+        raise InputError(f"{path}: the name says {named}, but the format is {asked}; change one of them")
+    return asked or named
 
 
 def save(timelines: Sequence[CitedTimeline], path: str | Path, format: str | None = None) -> None:
     """Write timelines to one file, by default in the format that its extension names."""
-    write_text(Path(path), FORMATS[format or format_of(Path(path))](timelines))
+    write_text(Path(path), FORMATS[format_of(Path(path), format)](timelines))

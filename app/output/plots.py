@@ -5,14 +5,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from dtels.app.tables import NAMES
+from dtels.app.output.records import NAMES
 from dtels.data_modules.storage.files import replacing
-from dtels.eval.report import Report, sections
+from dtels.eval.report import ScoreReport, sections
 
 PLOTTED = ("info", "granu", "recall", "count_error")
 
 
-def plot_reports(reports: Mapping[str, Report], title: str, path: Path) -> None:
+def plot_reports(reports: Mapping[str, ScoreReport], title: str, path: Path) -> None:
     """A panel for each score, in which each system has a point and an interval at each granularity."""
     figure = Figure(figsize=(13, 4), layout="constrained")
     labels = list(dict.fromkeys(label for report in reports.values() for label in sections(report)))

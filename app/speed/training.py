@@ -21,6 +21,7 @@ from dtels.data_modules.schema import Topic
 from dtels.data_modules.storage.files import read_text
 from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.engines.pretrained import fast_dtype, fast_precision, inference_device, load_prompter
+from dtels.model.events.story import Story
 from dtels.model.prior.prior import PRIOR_FILE, Prior
 from dtels.model.prompts.prompter import Prompter
 from dtels.train.examples.batches import BatchStream
@@ -46,7 +47,7 @@ def training(topics: Sequence[Topic], checkpoint: Path, steps: int) -> Rows:
     manifest, config = Manifest.read(checkpoint), yaml.safe_load(read_text(checkpoint / "config.yaml"))
     prompter, prior = load_prompter(manifest.base_model, manifest.prompt), Prior.load(checkpoint / PRIOR_FILE)
     mix, most = Mix(**config["data"]["mix"]), manifest.decoding.max_candidates
-    drawn = [e for topic in topics[:8] for e in ExampleMaker(topic, prior.story(topic), prompter, mix, most, 0)]
+    drawn = [e for topic in topics[:8] for e in ExampleMaker(topic, Story(topic, prior), prompter, mix, most, 0)]
     examples = [drawn[index] for index in np.random.default_rng(0).permutation(len(drawn))[: steps * STEP_EXAMPLES]]
     labelled = [_with_hard_labels(example, prompter) for example in examples]
     ours, _ = time_call(_train, examples, manifest, config)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from dtels.data_modules.corpora import benchmark, ccks, entities, news_tls, own_corpus
+from dtels.data_modules.corpora import benchmark, ccks, entities, news_tls, own_corpus, text_files
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import Topic
 from dtels.data_modules.tables.article_table import Corpus, read_article_table, topics_of
@@ -19,6 +19,7 @@ EXPECTED = (
     f"folders with {news_tls.REFERENCES} (news-tls)",
     f"{entities.CROWD} and {entities.SEARCH} ({entities.LAYOUT})",
     f"tables called {own_corpus.ARTICLES} and {own_corpus.TIMELINES} ({own_corpus.LAYOUT})",
+    "a text file for each article, with lines such as 标题:, 发布时间: and 正文:",
 )
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def read_topics(
     for problem in corpus.problems:
         log.warning("%s", problem)
     if not title or len(corpus.topics) == 1:
-        return [replace(topic, title=title or topic.title) for topic in corpus.topics]
+        return [replace(topic, title=title, title_from="user") if title else topic for topic in corpus.topics]
     if picked := [topic for topic in corpus.topics if title in (topic.title, topic.id)]:
         return picked
     listed = ", ".join(topic.title for topic in corpus.topics[:5])
@@ -69,6 +70,8 @@ def _read_folder(folder: Path, options: TableOptions, on_unread: benchmark.OnUnr
         return own_corpus.read_own_corpus(folder, options)
     if splits := split_folders(folder):
         raise InputError(f"{folder}: holds the splits {', '.join(splits)}; name one, such as {folder / splits[-1]}")
+    if folders := text_files.story_folders(folder):
+        return text_files.read_text_files(folders, options)
     found = ", ".join(sorted(entry.name + "/" * entry.is_dir() for entry in folder.iterdir())[:8]) or "nothing"
     raise InputError(f"{folder}: in no known layout; expected {', or '.join(EXPECTED)}; found {found}")
 

@@ -1,6 +1,5 @@
 """Reading JSON lines with errors that name the line, and writing so that a crash leaves the old file whole."""
 
-import codecs
 import gzip
 import io
 import json
@@ -9,21 +8,35 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from bs4 import UnicodeDammit
+import charset_normalizer
 from safetensors import SafetensorError
 
 from dtels.data_modules.errors import InputError
 
 MAX_FILE_BYTES = 1 << 30
-ENCODINGS = ("utf-8", "gb18030", "utf-16")
+ENCODINGS = ["utf_8", "gb18030", "cp950", "utf_16", "cp1252"]
+
+_inputs: ContextVar[set[Path]] = ContextVar("inputs")
+
+
+@contextmanager
+def noting_inputs() -> Iterator[set[Path]]:
+    """Collect the path of every file that is read meanwhile, so that no output takes the place of one."""
+    with_paths = _inputs.set(paths := set[Path]())
+    try:
+        yield paths
+    finally:
+        _inputs.reset(with_paths)
 
 
 def read_bytes(path: Path) -> bytes:
     """A file's bytes, unzipped if its name ends in `.gz`."""
     check_size(path.stat().st_size, str(path))
+    _inputs.get(set()).add(path)
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         return read_stream(file, str(path))
 
@@ -47,16 +60,10 @@ def check_size(size: int, name: str) -> None:
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text in UTF-8, in GBK, in UTF-16 with a byte order mark, or English in a Western code page."""
-    if not data.removeprefix(codecs.BOM_UTF8):
-        return ""
-    decoded = UnicodeDammit(data, user_encodings=ENCODINGS[:2])
-    text = decoded.unicode_markup or ""
-    is_known = str(decoded.original_encoding).startswith(ENCODINGS)
-    is_english = len(text.encode("ascii", "ignore")) > 0.97 * len(text)
-    if not (is_known or is_english) or decoded.contains_replacement_characters or text.count("\0", 0, 100) > 2:
-        raise InputError(f"{name}: not text in UTF-8, GBK or UTF-16, or damaged; save it as UTF-8")
-    return text
+    text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if text is None:
+        raise InputError(f"{name}: not text in UTF-8, GBK, Big5 or UTF-16, or damaged; save it as UTF-8")
+    return str(text)
 
 
 def read_text(path: Path) -> str:
@@ -73,7 +80,9 @@ def located(place: str) -> Iterator[None]:
         raise InputError(f"{place}: not valid JSON ({error.msg}: {line}column {error.colno})") from error
     except KeyError as error:
         raise InputError(f"{place}: the field {error} is missing") from error
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+    except RecursionError as error:
+        raise InputError(f"{place}: a value is nested too deeply") from error
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"{place}: {error}") from error
 
 

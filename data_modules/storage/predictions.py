@@ -24,6 +24,7 @@ def _parse_node(row: dict[str, Any]) -> Node:
         expect(row["summary"], str, "summary").strip(),
         tuple(map(str, expect(row.get("sources") or [], list, "sources"))),
         tuple(expect(atom, str, "an atom") for atom in expect(row.get("atoms") or [], list, "atoms")),
+        parse_nodes(row.get("covers") or []),
     )
 
 
@@ -31,12 +32,14 @@ def node_rows(nodes: Sequence[Node]) -> list[dict[str, Any]]:
     return [
         {"id": index, "time": node.date.isoformat(), "summary": node.summary, "sources": list(node.sources)}
         | ({"atoms": list(node.atoms)} if node.atoms else {})
+        | ({"covers": node_rows(node.covers)} if node.covers else {})
         for index, node in enumerate(nodes)
     ]
 
 
 def timeline_row(timeline: Timeline) -> dict[str, Any]:
-    extras = {"method": timeline.method, "notes": list(timeline.notes), "tally": dict(timeline.tally)}
+    extras: dict[str, Any] = {"method": timeline.method, "notes": list(timeline.notes), "tally": dict(timeline.tally)}
+    extras["set_aside"] = {reason: list(ids) for reason, ids in timeline.set_aside.items()}
     return {
         "id": timeline.topic_id,
         "title": timeline.title,
@@ -56,6 +59,7 @@ def parse_timeline(row: Any) -> Timeline:
         str(row.get("method", "")),
         tuple(map(str, expect(row.get("notes", []), list, "notes"))),
         {name: int(count) for name, count in expect(row.get("tally", {}), dict, "tally").items()},
+        {why: tuple(map(str, ids)) for why, ids in expect(row.get("set_aside", {}), dict, "set_aside").items()},
     )
 
 

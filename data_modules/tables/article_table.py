@@ -1,5 +1,6 @@
 """Topics from a table of articles, such as an export from a news database."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from dtels.data_modules.schema import Article, Topic
 from dtels.data_modules.tables.articles import as_topic_articles, make_article
 from dtels.data_modules.tables.columns import Table, TableOptions, dated_rows, read_table
 from dtels.data_modules.tables.sheets import Source
+from dtels.data_modules.text.chinese import simplified
 from dtels.data_modules.text.markup import plain
 from dtels.data_modules.text.words import one_line, squeeze
 
@@ -30,6 +32,9 @@ def read_article_table(source: Source, options: TableOptions) -> Table:
 
 def topics_of(table: Table, title: str = "") -> list[Topic]:
     """One topic for each value of the topic column, or a single one with this title or the file's name."""
+    if _has_hashtags(table):
+        for _, row in table.rows:
+            row["topic"] = ""
     named = {topic_name(row) for _, row in table.rows} - {""}
     default = min(named) if len(named) == 1 else title or Path(table.sheet.name).stem
     groups: dict[str, list[Article]] = defaultdict(list)
@@ -49,9 +54,20 @@ def topics_of(table: Table, title: str = "") -> list[Topic]:
             name if named else Path(table.sheet.name).stem,
             (title or name) if is_single else name,
             as_topic_articles(groups[name], table.sheet.name),
+            title_from="data" if named or title else "file",
         )
         for name in sorted(groups)
     ]
+
+
+def _has_hashtags(table: Table) -> bool:
+    """Whether the topic column holds a post's hashtags. A topic column gives each row one name; 话题 can be either."""
+    cells = [(row["topic"], f"{row['title']} {row['text']}") for _, row in table.rows]
+    if any(tag.startswith("#") or (tag and f"#{tag}#" in post) for tag, post in cells):
+        return True
+    is_uneven = any(not tag or re.search(r"[,，;；、\n]", tag) for tag, _ in cells)
+    is_posts = not table.columns["title"]
+    return any(simplified(column).strip() == "话题" for column in table.columns["topic"]) and (is_uneven or is_posts)
 
 
 def topic_name(row: dict[str, str]) -> str:

@@ -5,20 +5,23 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.storage.files import located
-from dtels.data_modules.tables.date_columns import DateOrder, parse_column
+from dtels.data_modules.tables.date_columns import DateOrder, epoch_seconds, lacks_year, parse_column
 from dtels.data_modules.tables.sheets import OVERFLOW, Sheet, Source, read_sheet
-from dtels.data_modules.text.words import squeeze
+from dtels.data_modules.text.chinese import simplified
+from dtels.data_modules.text.words import is_latin, squeeze
 
+CHINA = dt.timezone(dt.timedelta(hours=8))
 NAMES = {
     "date": "date published_at published publish_date publication_date pub_date publish_time pub_time published_date "
-    "date_published datetime 发布时间 发布日期 发表时间 发表日期 发稿时间 报道时间 报道日期 出版日期 "
-    "日期 time timestamp created_at 时间",
+    "date_published date_publish seendate datetime 发布时间 发布日期 发表时间 发表日期 发稿时间 "
+    "报道时间 报道日期 出版日期 日期 time timestamp created_at 时间",
     "title": "title headline article_title 标题 新闻标题 文章标题 题名 题目",
-    "text": "text content body full_text article_text article 正文 内容 新闻正文 新闻内容 文章内容 全文 "
+    "text": "text content body full_text article_text article maintext 正文 内文 内容 新闻正文 新闻内容 文章内容 全文 "
     "description summary abstract 摘要",
     "url": "url link article_url 链接 网址 原文链接 新闻链接 文章链接",
     "id": "id doc_id article_id 编号 序号",
@@ -43,12 +46,14 @@ class TableOptions:
     Args:
         columns: Column names for fields that the table does not name in a usual way, such as {"title": "Hed"}.
         date_order: Settles dates such as 03/04/2024, where the rest of the column does not.
-        timezone: The zone in which epoch times become days.
+        timezone: The zone in which times become days, if they have a zone or are epoch times.
+        year: The year of dates that are written without one.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
-    timezone: dt.tzinfo = dt.UTC
+    timezone: dt.tzinfo | None = None
+    year: int | None = None
 
 
 @dataclass
@@ -57,6 +62,8 @@ class Table:
 
     sheet: Sheet
     rows: list[tuple[str, dict[str, Any]]]
+    columns: Mapping[str, Sequence[str]]
+    """For each field, the columns that it was read from."""
     _skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def skip(self, place: str, reason: str) -> None:
@@ -109,8 +116,17 @@ def read_table(source: Source, fields: Sequence[str], needs: Sequence[Sequence[s
         sheet.problems.append(
             f"no column for the {absent[0]}; if it is one of {_listed(unused)}, give --column {absent[0]}=NAME"
         )
-    table = Table(sheet, [])
-    for place, cells in sheet.rows:
+    table = Table(sheet, [], columns)
+    with located(sheet.name):
+        _fill(table, fields)
+        if "date" in fields:
+            _date(table, options)
+    return table
+
+
+def _fill(table: Table, fields: Sequence[str]) -> None:
+    columns = table.columns
+    for place, cells in table.sheet.rows:
         row = {name: next((cells[c] for c in columns[name] if not _is_blank(cells.get(c))), None) for name in fields}
         if "url" in fields:  # In a workbook, the address may be a link behind 查看原文, or behind the title.
             row["url"] = getattr(row["url"] or row.get("title"), "url", row["url"])
@@ -118,12 +134,17 @@ def read_table(source: Source, fields: Sequence[str], needs: Sequence[Sequence[s
             table.skip(place, "more cells than the header has, as when a comma is not quoted")
         elif not all(map(_is_blank, cells.values())):
             table.rows.append((place, {name: value if name == "date" else _text(value) for name, value in row.items()}))
-    if "date" in fields:
-        with located(sheet.name):
-            dates = parse_column([row["date"] for _, row in table.rows], options.date_order, options.timezone)
-        for (_, row), date in zip(table.rows, dates, strict=True):
-            row.update(date=date, written_date=_text(row["date"]))
-    return table
+
+
+def _date(table: Table, options: TableOptions) -> None:
+    """Epoch times are written in no zone. Those of Chinese news are read in China's, and the others need one given."""
+    written, zone = [row["date"] for _, row in table.rows], options.timezone
+    prose = "".join(f"{row.get(name, '')}"[:50] for _, row in table.rows[:200] for name in ("title", "text", "summary"))
+    if zone is None and any(map(epoch_seconds, written)) and not is_latin(prose):
+        zone = CHINA
+        table.sheet.problems.append("epoch times are read in China's time zone; --timezone names another")
+    for (_, row), date in zip(table.rows, parse_column(written, options.date_order, zone, options.year), strict=True):
+        row.update(date=date, written_date=_text(row["date"]))
 
 
 def dated_rows(table: Table) -> list[tuple[str, dict[str, Any]]]:
@@ -131,20 +152,24 @@ def dated_rows(table: Table) -> list[tuple[str, dict[str, Any]]]:
     for place, row in table.rows:
         if row["date"] is None:
             written = row["written_date"][:30]
-            table.skip(
-                f"{place}, {written!r}" if written else place,
-                "the date is unreadable, or has no year" if written else "no date",
-            )
+            cause = "the date has no year; give one with --year" if lacks_year(written) else "the date is unreadable"
+            table.skip(f"{place}, {written!r}" if written else place, cause if written else "no date")
     return [(place, row) for place, row in table.rows if row["date"]]
+
+
+def is_field_name(name: str, *fields: str) -> bool:
+    """Whether this is a usual name of one of these fields, or of any."""
+    return any(_key(name) == _key(usual) for field in fields or NAMES for usual in NAMES[field].split())
 
 
 def _listed(columns: Sequence[str]) -> str:
     return ", ".join(repr(str(column)[:30]) for column in columns[:20])
 
 
+@lru_cache(maxsize=1024)
 def _key(name: object) -> str:
-    """A column's name without case, punctuation or a remark in brackets."""
-    return squeeze(re.sub(r"(?<=.)[(（].*[)）]\s*$", "", str(name))).casefold() or str(name)
+    """A column's name without case, script, punctuation or a remark in brackets."""
+    return squeeze(re.sub(r"(?<=.)[(（].*[)）]\s*$", "", simplified(str(name)))).casefold() or str(name)
 
 
 def _is_blank(value: Any) -> bool:

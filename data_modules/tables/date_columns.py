@@ -6,19 +6,23 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from dtels.data_modules.text.dates import MONTH_NAME, MONTHS, YEAR_FIRST, make_date
+from dateutil import parser
+
+from dtels.data_modules.text.chinese import NUMERAL, number_of, simplified
+from dtels.data_modules.text.dates import MINGUO_ZERO, MONTH_NAME, YEAR_FIRST, make_date
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+type Meanings = dict[DateOrder, dt.date]
+"""The day that a cell means under each order that it allows."""
 
-_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[ T]\d.*|(?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\d)?)?")
-_NAMED = [
-    re.compile(pattern.replace("MONTH", rf"(?P<month>{MONTH_NAME})\.?"), re.IGNORECASE)
-    for pattern in (
-        r"(?<![\d:])(?P<day>\d{1,2})(?:st|nd|rd|th)?(?: of)?[- /]*MONTH[- /,]*(?P<year>\d{4}|\d\d)(?![\d:])",
-        r"MONTH[- ]*(?P<day>\d{1,2})(?:st|nd|rd|th)?[-, ]+(?:\d\d:\d\d\S* (?:\S+ )?)?(?P<year>\d{4})",
-    )
-]
+ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+
+_COMPACT = re.compile(r"((?:19|2[01])\d\d)(\d\d)(\d\d)(?:[ T]\d.*|(?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\d)?)?")
+_MINGUO = re.compile(r"(?:民国\s*(?=\d)|(?<![\d:])(?=[01]\d\d(?:\s*[-/.年]|\d{4}$)))(\d{2,3})\s*[-/.年]?\s*")
 _UNORDERED = re.compile(r"(?<![\d:])(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)(?!\d)")
+_SHORT_YEAR = re.compile(r"(?<!\d)(\d\d)(?=\s*年)")
+_YEARLESS = re.compile(rf"\d\d?\s*[-/月]\s*\d\d?(?![-/.\d])|{MONTH_NAME}\.? \d\d?\b|\d\d? {MONTH_NAME}", re.IGNORECASE)
+_ZONED = re.compile(r"\d:?\d\d(?:\.\d+)?\s*(?:[AP]M\s*)?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b")
 _NUMBER = re.compile(r"\d{5,19}(?:\.\d+)?")
 _EXCEL_ZERO = dt.date(1899, 12, 30)
 _PLACEHOLDERS = {dt.date(1970, 1, 1), dt.date(1900, 1, 1), _EXCEL_ZERO, dt.date.min, dt.date.max}
@@ -26,74 +30,102 @@ _PLACEHOLDERS = {dt.date(1970, 1, 1), dt.date(1900, 1, 1), _EXCEL_ZERO, dt.date.
 
 
 def parse_column(
-    values: Sequence[Any], order: DateOrder | None = None, zone: dt.tzinfo = dt.UTC
+    values: Sequence[Any], order: DateOrder | None = None, zone: dt.tzinfo | None = None, year: int | None = None
 ) -> list[dt.date | None]:
-    """Each value's day as written, or None. `zone` is for epoch times, which are written in none."""
-    texts = [
-        unicodedata.normalize("NFKC", value).strip().lstrip("'") if isinstance(value, str) else value
-        for value in values
-    ]
-    dates = [_self_evident(value, zone) for value in texts]
-    unsettled = {
-        index: readings
-        for index, text in enumerate(texts)
-        if dates[index] is None and isinstance(text, str) and (readings := _readings(text))
-    }
-    if unsettled:
-        chosen = order or _settle({texts[index]: readings for index, readings in unsettled.items()})
-        for index, readings in unsettled.items():
-            dates[index] = readings.get(chosen)
-    return [None if date in _PLACEHOLDERS else date for date in dates]
+    """Each value's day, or None. A time that has a zone moves to `zone`, if one is given; epoch times need one."""
+    cells = list(map(_normal, values))
+    meanings = {cell: _meanings(cell, zone, year) for cell in dict.fromkeys(cells)}
+    chosen = order or _settle({cell: dates for cell, dates in meanings.items() if dates})
+    days = {cell: _in_zone(dates[chosen], cell, zone) for cell, dates in meanings.items() if chosen in dates}
+    return [None if days.get(cell) in _PLACEHOLDERS else days.get(cell) for cell in cells]
 
 
-def _self_evident(value: Any, zone: dt.tzinfo) -> dt.date | None:
-    if isinstance(value, dt.date):
-        return make_date(value.year, value.month, value.day)
+def lacks_year(value: Any) -> bool:
+    """Whether a cell that gave no day would give one with a year."""
+    return not _meanings(cell := _normal(value), dt.UTC, None) and bool(_meanings(cell, dt.UTC, 2000))
+
+
+def epoch_seconds(value: Any) -> float | None:
+    """A cell's value as an epoch time, whether it is in seconds, milliseconds, microseconds or nanoseconds."""
+    if not _NUMBER.fullmatch(cell := _normal(value)) or _COMPACT.fullmatch(cell):
+        return None
+    return next((time for time in (float(cell) / 1000**power for power in range(4)) if 1e8 <= time < 1e10), None)
+
+
+def _normal(value: Any) -> str:
+    """A cell as text, with plain digits and the years of the common era."""
     if isinstance(value, list | tuple):
-        return make_date(*value[:3]) if len(value) >= 3 and all(isinstance(part, int) for part in value[:3]) else None
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    if (match := _COMPACT.fullmatch(text)) and 1900 <= int(match[1]) < 2200:
-        return make_date(*map(int, match.groups()))
-    if _NUMBER.fullmatch(text):
-        return _from_number(float(text), zone)
-    if match := YEAR_FIRST.search(text):
-        return make_date(*map(int, match.groups()))
-    for match in filter(None, (pattern.search(text) for pattern in _NAMED)):
-        return make_date(_full_year(match["year"]), MONTHS.index(match["month"][:3].lower()) + 1, int(match["day"]))
-    return None
+        return "-".join(str(part) for part in value[:3] if isinstance(part, int))
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)[:100]
+    text = simplified(unicodedata.normalize("NFKC", text)).strip().lstrip("'")
+    text = re.sub(f"{NUMERAL}(?=[年月日号])", lambda numeral: str(number_of(numeral[0])), text)
+    text = re.sub(r"^([01]\d\d)(\d\d)(\d\d)$", r"\1-\2-\3", text)
+    text = _MINGUO.sub(lambda minguo: f"{int(minguo[1]) + MINGUO_ZERO}-", text, count=1)
+    return _SHORT_YEAR.sub(lambda digits: str(_full_year(digits[1])), text)
 
 
-def _from_number(number: float, zone: dt.tzinfo) -> dt.date | None:
-    """An Excel serial day, or an epoch time in seconds, milliseconds, microseconds or nanoseconds."""
-    if number < 100_000:
-        return _EXCEL_ZERO + dt.timedelta(int(number))
-    seconds = (number / 1000**power for power in range(4))
-    return next((dt.datetime.fromtimestamp(time, zone).date() for time in seconds if 1e8 <= time < 1e10), None)
+def _meanings(cell: str, zone: dt.tzinfo | None, year: int | None) -> Meanings:
+    if match := _COMPACT.fullmatch(cell) or YEAR_FIRST.search(cell):
+        day = make_date(*map(int, match.groups()))
+    elif seconds := epoch_seconds(cell):
+        if zone is None and seconds % 86_400:
+            raise ValueError(f"the day of the epoch time {cell} depends on the zone; give --timezone, such as UTC")
+        day = dt.datetime.fromtimestamp(seconds, zone or dt.UTC).date()
+    elif _NUMBER.fullmatch(cell):
+        day = _EXCEL_ZERO + dt.timedelta(int(float(cell))) if float(cell) < 100_000 else None
+    elif match := _UNORDERED.search(cell):
+        first, second, third = match.groups()
+        dmy, mdy = (make_date(_full_year(third), int(m), int(d)) for d, m in ((first, second), (second, first)))
+        ymd = make_date(_full_year(first), int(second), int(third)) if len(first) == len(third) else None
+        return {order: day for order, day in zip(ORDERS, (dmy, mdy, ymd), strict=True) if day}
+    elif re.search(MONTH_NAME, cell, re.IGNORECASE):
+        # What the cell does not state differs between the two defaults.
+        one, other = (_parsed(cell, dt.datetime(year or 2000 + 4 * step, 1 + 2 * step, 1 + step)) for step in (0, 1))
+        day = one.date() if one and other and one.date() == other.date() else None
+    elif year and (match := _YEARLESS.match(cell)):
+        first, second = map(int, re.findall(r"\d+", match[0]))
+        mdy, dmy = make_date(year, first, second), make_date(year, second, first)
+        if "/" in match[0]:
+            return {order: day for order, day in zip(ORDERS, (dmy, mdy, mdy), strict=True) if day}
+        day = mdy
+    else:
+        day = None
+    return dict.fromkeys(ORDERS, day) if day else {}
 
 
-def _readings(text: str) -> dict[DateOrder, dt.date]:
-    """The days that something like 03/04/2024 can mean."""
-    if not (match := _UNORDERED.search(text)):
-        return {}
-    first, second, third = match.groups()
-    dates: dict[DateOrder, dt.date | None] = {
-        "dmy": make_date(_full_year(third), int(second), int(first)),
-        "mdy": make_date(_full_year(third), int(first), int(second)),
-        "ymd": make_date(_full_year(first), int(second), int(third)) if len(first) == len(third) else None,
-    }
-    return {order: date for order, date in dates.items() if date}
+def _in_zone(day: dt.date, cell: str, zone: dt.tzinfo | None) -> dt.date:
+    # dateutil reads GMT+8 as POSIX does, west of Greenwich, which no news site means.
+    time = (
+        _parsed(re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", cell), dt.datetime.min) if zone and _ZONED.search(cell) else None
+    )
+    if not time or not time.tzinfo or day in _PLACEHOLDERS:
+        return day
+    return dt.datetime.combine(day, time.timetz()).astimezone(zone).date()
 
 
-def _settle(readings: dict[str, dict[DateOrder, dt.date]]) -> DateOrder:
+class _Posix(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """dateutil's own rule reads the clock."""
+        return _full_year(str(year))
+
+
+def _parsed(cell: str, default: dt.datetime) -> dt.datetime | None:
+    try:
+        return parser.parse(cell, _Posix(), default=default, fuzzy=True, tzinfos=lambda _, offset: offset)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _settle(meanings: dict[str, Meanings]) -> DateOrder:
     """The one order that fits the whole column."""
-    orders: set[DateOrder] = {"dmy", "mdy", "ymd"}
-    for text, dates in readings.items():
+    orders = set(ORDERS)
+    for cell, dates in meanings.items():
         if not (orders := orders & dates.keys()):
-            raise ValueError(f"the date {text!r} has day and month in another order than those before it")
-    for text, dates in readings.items():
-        if len(meanings := sorted({dates[order] for order in orders})) > 1:
+            raise ValueError(f"the date {cell!r} has day and month in another order than those before it")
+    for cell, dates in meanings.items():
+        if len(days := sorted({dates[order] for order in orders})) > 1:
             options = " or ".join(sorted(orders))
-            raise ValueError(f"the date {text!r} can be {meanings[0]} or {meanings[1]}; give --date-order {options}")
+            raise ValueError(f"the date {cell!r} can be {days[0]} or {days[1]}; give --date-order {options}")
     return min(orders)
 
 

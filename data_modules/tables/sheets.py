@@ -52,6 +52,8 @@ class Sheet:
 
 
 def read_sheet(source: Source, is_header: IsHeader) -> Sheet:
+    if isinstance(source, Sheet):
+        return source
     if not isinstance(source, str | PathLike):
         records = source.reset_index().to_dict("records") if hasattr(source, "reset_index") else source
         return Sheet("the articles", _numbered(records, "row", "the articles"))
@@ -114,7 +116,7 @@ def _parquet(data: bytes, name: str) -> Sheet:
 
 def _workbook(data: bytes, name: str, is_header: IsHeader) -> Sheet:
     """Every sheet that has a header."""
-    grids = read_grids(data, name)
+    grids, hidden = read_grids(data, name)
     usable = [title for title, grid in grids.items() if _header_row(grid, is_header) is not None]
     usable = usable or sorted(grids, key=lambda title: -len(grids[title]))[:1]
     rows = (
@@ -125,6 +127,7 @@ def _workbook(data: bytes, name: str, is_header: IsHeader) -> Sheet:
     skipped = [
         f"the sheet {title!r} was not read: it has no header that is known" for title in grids if title not in usable
     ]
+    skipped += [f"the sheet {title!r} was not read: it is hidden" for title in hidden]
     return Sheet(name, _limited(rows, name), problems=skipped)
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from dtels.data_modules.text.chinese import simplified
+
 Grain = Literal["coarse", "medium", "fine"]
 
 READ_CHARS = 500
@@ -60,7 +62,7 @@ _OMISSION = re.compile(
 
 def grain_of(words: str) -> Grain | None:
     """Each cue is a vote, which a denial in its clause turns round."""
-    words = words[:READ_CHARS].lower()
+    words = simplified(words[:READ_CHARS]).lower()
     if _MEDIUM.search(words):
         return "medium"
     if _OMISSION.search(words):

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import FINE, Topic
+from dtels.data_modules.text.chinese import NUMERAL, simplified
+from dtels.data_modules.text.counts import count_in
 from dtels.data_modules.text.cues import Grain, grain_of
 from dtels.data_modules.text.markup import plain
 from dtels.data_modules.text.words import one_line
 
-MAX_COUNT = 1000
 GRAIN_COUNTS: dict[Grain, int] = {"coarse": 5, "medium": 10}
 """The counts that words stand for. "Fine" has none: it follows the size of the story."""
 SHORTEST_FINE = GRAIN_COUNTS["medium"] + 1
@@ -38,12 +39,6 @@ PHRASINGS: dict[Grain, tuple[str, ...]] = {
 }
 """What training says for each grain. The first is the plain name."""
 
-_NUMERAL = "[两二三四五六七八九十]{1,3}"
-_COUNT_IN_WORDS = re.compile(
-    rf"(\d+|{_NUMERAL})\s*(?:个|条|件|项|nodes?|events?|lines?|items?|points?|entries)|top\s*(\d+)"
-)
-_NUMERALS = {numeral: value for value, numeral in enumerate("一二三四五六七八九", 1)} | {"两": 2}
-
 
 @dataclass(frozen=True)
 class Granularity:
@@ -56,17 +51,17 @@ class Granularity:
     def parse(cls, given: str | int, topic: Topic | None = None) -> "Granularity":
         """Read a count, words, or `N`: the length of the topic's fine reference, or "fine" if it has none."""
         label = one_line(plain(str(given)))
-        text = unicodedata.normalize("NFKC", label).lower()
+        text = simplified(unicodedata.normalize("NFKC", label)).lower()
         if text == FINE.lower():
             count = topic and (topic.count or len(topic.references.get(FINE, ())))
             return cls(FINE, count) if count else cls(FINE, words=PHRASINGS["fine"][0])
-        if re.fullmatch(_NUMERAL, text):
-            text = _in_digits(text)
-        if not re.search(r"[^\W\d_]", text):
-            return cls(str(count := _checked(text, label)), count)
-        if match := _COUNT_IN_WORDS.search(text):
-            return cls(label, _checked(_in_digits(match[1] or match[2]), label))
-        return cls(label, words=label)
+        try:
+            count = count_in(text)
+        except ValueError as error:
+            raise InputError(f"granularity {label[:60]!r}: {error}") from error
+        if count is None:
+            return cls(label, words=label)
+        return cls(str(count) if re.fullmatch(rf"\d+|{NUMERAL}", text) else label, count)
 
     @property
     def grain(self) -> Grain | None:
@@ -84,14 +79,3 @@ class Granularity:
                 f"granularity {self.label!r}: give a count, or words such as coarse, medium, fine, 简略, 详细"
             )
         return GRAIN_COUNTS.get(self.grain, fine_count)
-
-
-def _checked(digits: str, label: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", digits) or not 1 <= int(digits) <= MAX_COUNT:
-        raise InputError(f"granularity {label!r}: a count is a whole number from 1 to {MAX_COUNT}")
-    return int(digits)
-
-
-def _in_digits(number: str) -> str:
-    tens, ten, ones = number.rpartition("十")
-    return number if number.isdigit() else str(bool(ten) * 10 * _NUMERALS.get(tens, 1) + _NUMERALS.get(ones[-1:], 0))

@@ -11,7 +11,7 @@ _CLAUSE_END = re.compile(rf"[，,。；;！!？?|｜丨]|(?<=[{HAN}])\s+")
 _SENTENCE = re.compile(r"(?:[^。！？!?\n.]|\.(?!\s+[A-Z\"“])|(?<=\b[A-Z])\.|(?<=\b[A-Z][a-z])\.)+[。！？!?.]*[”」]?")
 _TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W_{HAN}]+)")
 _TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     {"a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "has", "have", "in", "is", "it", "its", "of"}
     | {"on", "s", "that", "the", "to", "was", "were", "with"}
 )
@@ -35,7 +35,7 @@ def bigrams(text: str) -> frozenset[str]:
 
 def terms(text: str) -> frozenset[str]:
     """What a text is about: character pairs of Chinese, and whole words of other scripts."""
-    return frozenset(pair or word for pair, word in _TERM.findall(text.lower())) - _STOP_WORDS
+    return frozenset(pair or word for pair, word in _TERM.findall(text.lower())) - STOP_WORDS
 
 
 def tokens(text: str) -> list[str]:

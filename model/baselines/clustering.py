@@ -10,8 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from dtels.data_modules.schema import Article, Topic
 from dtels.data_modules.text.granularity import Granularity
-from dtels.data_modules.text.vectors import tf_idf
-from dtels.data_modules.text.words import terms
+from dtels.data_modules.text.vectors import term_matrix, tf_idf, vocabulary_of
 from dtels.model.baselines.extractive import Corpus, cut
 from dtels.model.method import Draft
 
@@ -41,7 +40,8 @@ def clustering(topic: Topic, granularities: Sequence[Granularity]) -> list[Draft
 
 def _graph(articles: Sequence[Article]) -> sparse.csr_array:
     """TF-IDF cosines between each article and its nearest among those of adjacent days. Articles are in date order."""
-    vectors = tf_idf([terms(f"{article.title} {article.text[:READ_CHARS]}") for article in articles])
+    texts = [f"{article.title} {article.text[:READ_CHARS]}" for article in articles]
+    vectors = tf_idf(term_matrix(texts, vocabulary_of(texts)))
     days = np.array([article.date.toordinal() for article in articles])
     graph = sparse.lil_array((len(days), len(days)))
     for day in np.unique(days):

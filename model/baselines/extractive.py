@@ -8,11 +8,10 @@ from typing import NamedTuple
 from dtels.data_modules.schema import BODY_CHARS, Article, Node, Topic
 from dtels.data_modules.text.granularity import Granularity
 from dtels.data_modules.text.mentions import mentions
-from dtels.data_modules.text.vectors import tf_idf
-from dtels.data_modules.text.words import sentences, terms, width
+from dtels.data_modules.text.vectors import term_matrix, tf_idf, vocabulary_of
+from dtels.data_modules.text.words import sentences, width
 from dtels.model.method import Draft
 from dtels.model.prior.prior import shipped_prior
-from dtels.model.reports.candidates import find_candidates
 
 OPENING_SENTENCES = 5
 SHORTEST, LONGEST = 6, 100
@@ -35,10 +34,9 @@ class Corpus:
             for place, text in enumerate([article.title, *sentences(article.text[:BODY_CHARS])])
             if SHORTEST <= width(text) <= LONGEST
         ]
-        documents = [terms(sentence.text) for sentence in self.sentences]
-        self.vectors = tf_idf(documents)
-        subject = terms(topic.title)
-        self._names_topic = [bool(subject & document) for document in documents]
+        texts = [sentence.text for sentence in self.sentences]
+        self.vectors = tf_idf(term_matrix(texts, vocabulary_of(texts)))
+        self._names_topic = term_matrix(texts, vocabulary_of([topic.title])).sum(axis=1) > 0
 
     def central_nodes(self, groups: Iterable[tuple[dt.date, list[int]]]) -> Iterator[Node]:
         """For each dated group, the unused sentence nearest its centroid, if possible one that names the topic."""
@@ -54,7 +52,7 @@ class Corpus:
 
 
 def node_count(granularity: Granularity, topic: Topic) -> int:
-    return granularity.count or granularity.count_by_rule(shipped_prior().fine_count(find_candidates(topic)))
+    return granularity.count or granularity.count_by_rule(shipped_prior().fine_count(topic.articles))
 
 
 def cut(ranked: Iterator[Node], topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:

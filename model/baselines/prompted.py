@@ -144,6 +144,8 @@ class HierarchicalMerging(_Prompted):
             found = sentences(plain(reply.text))
             nodes += [Node(date, line) for line in found[:1]]
             tally.update(replies=1, unusable_replies=not found, cut_off_replies=not reply.is_whole)
+            if reply.refusal:
+                tally["refused_replies"] += 1
         return nodes
 
     def _merge(self, requests: list[_Request], days: list[Node]) -> list[list[Node]]:

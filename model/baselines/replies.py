@@ -19,6 +19,8 @@ def parse_timeline(reply: Reply, tally: Counter[str]) -> list[Node]:
     """Lines of `n. yyyy-mm-dd: summary` and their usual variants. What cannot be used is counted in `tally`."""
     lines = [line for line in plain(reply.text).splitlines() if squeeze(line)]
     tally["replies"] += 1
+    if reply.refusal:
+        tally["refused_replies"] += 1
     if not reply.is_whole:
         tally["cut_off_replies"] += 1
         lines = lines[:-1]

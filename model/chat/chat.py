@@ -2,6 +2,7 @@
 
 __lazy_modules__ = ["dtels.model.chat.served", "dtels.model.chat.local"]
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
@@ -10,6 +11,8 @@ from dtels.model.chat.local import LocalBackend
 from dtels.model.chat.replies import Reply
 from dtels.model.chat.served import ServerBackend
 from dtels.model.engines.settings import ChatSettings
+
+log = logging.getLogger(__name__)
 
 
 class Backend(Protocol):
@@ -31,16 +34,23 @@ class Chat:
             self.backend = ServerBackend(settings)
         else:
             self.backend = LocalBackend(settings.model, settings.context)
-        self._cache = DiskCache("chat", settings.url, model_identity(settings.model))
+        self._cache = DiskCache("answers without thoughts", settings.url, model_identity(settings.model))
 
     def ask(self, prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         known = {key[0]: Reply(*row) for key, row in self._cache.find((p, max_tokens) for p in prompts).items()}
         missing = [prompt for prompt in dict.fromkeys(prompts) if prompt not in known]
         for prompt, reply in self.backend.complete(missing, max_tokens):
-            known[prompt] = reply = reply._replace(text=reply.text.rpartition("</think>")[2].strip())
+            known[prompt] = reply = reply._replace(text=_without_thought(reply.text))
+            if reply.refusal:
+                log.warning("%s refused a prompt, which counts as unanswered: %s", self.name, reply.refusal)
             if reply.text:
                 self._cache.store({(prompt, max_tokens): reply})
         return [known[prompt] for prompt in prompts]
 
     def fits(self, prompt: str, max_tokens: int) -> bool:
         return self.backend.count_tokens(prompt) + max_tokens <= self.backend.context
+
+
+def _without_thought(text: str) -> str:
+    """What follows a model's thought. If the thought was cut off, nothing does."""
+    return text.rpartition("</think>")[2].partition("<think>")[0].strip()

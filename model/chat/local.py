@@ -19,7 +19,9 @@ class LocalBackend:
     def __init__(self, name: str, context: int) -> None:
         self.name = name
         self.context = min(context, context_length(load(transformers.AutoConfig, name)))
-        self.template = ChatTemplate(load_tokenizer(name))
+        self.template = ChatTemplate(tokenizer := load_tokenizer(name))
+        if tokenizer.decode(self.template.tail).rstrip().endswith("<think>"):  # A model that always thinks.
+            self.template.tail += tokenizer.encode("\n</think>\n\n", add_special_tokens=False)
 
     @cached_property
     def _engine(self) -> LocalEngine:

@@ -9,6 +9,8 @@ class Reply(NamedTuple):
     text: str
     is_whole: bool = True
     """False if the answer ran into its token limit."""
+    refusal: str = ""
+    """What the server said, if it refused this one prompt, as a content filter does."""
 
 
 def json_in(text: str, kind: type) -> Any:

@@ -20,6 +20,7 @@ from dtels.model.engines.pretrained import load_lm, load_prompter
 from dtels.model.engines.served import ServerEngine
 from dtels.model.engines.server import Server
 from dtels.model.engines.settings import ChatSettings
+from dtels.model.events.story import Story
 from dtels.model.prior.prior import PRIOR_FILE, Prior
 from dtels.model.prompts.prompter import Window
 
@@ -32,7 +33,10 @@ def export_merged(folder: Path, output: Path, base_model: str | None = None) -> 
     manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
     name = base_model or manifest.base_model
     model, prompter = load_adapter(folder, load_lm(name, torch.float32)), load_prompter(name, manifest.prompt)
-    lm, story = LanguageModel(LocalEngine(model, prompter.template.end), prompter), prior.story(sample_split("test")[0])
+    lm, story = (
+        LanguageModel(LocalEngine(model, prompter.template.end), prompter),
+        Story(sample_split("test")[0], prior),
+    )
     window = prompter.merge_windows(story.title, Granularity("5", 5), story.pool(5).in_date_order().events)[0]
     probe = {"window": window._asdict(), "adapted": lm.margins([window]).tolist()}
     with model.disable_adapter():
@@ -64,4 +68,4 @@ def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
         raise InputError(
             f"the server at {settings.url} scores unlike {export}: it runs the base model, another one, or too few bits"
         )
-    return Decoder(lm, Prior.load(export / PRIOR_FILE), manifest.alpha, manifest.decoding)
+    return Decoder(Prior.load(export / PRIOR_FILE), manifest.decoding, lm, manifest.alpha)

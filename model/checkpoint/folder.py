@@ -21,6 +21,7 @@ from dtels.model.engines.pretrained import fast_dtype, inference_device, load_lm
 from dtels.model.prior.prior import PRIOR_FILE, Prior
 
 WEIGHTS, ADAPTER = "adapter_model.safetensors", "adapter_config.json"
+SHAPE = {"task_type", "r", "lora_alpha", "target_modules", "target_parameters", "rank_pattern", "alpha_pattern"}
 
 
 def save_checkpoint(folder: Path, model: Any, prior: Prior, manifest: Manifest, texts: Mapping[str, str]) -> None:
@@ -44,12 +45,15 @@ def load_adapter(folder: Path, base: Any) -> Any:
     text = read_text(folder / ADAPTER)
     with located(str(folder / ADAPTER)):
         # Only the adapter's shape is read: other fields of this file can name Python modules to import.
-        shape = {name: json.loads(text)[name] for name in ("task_type", "r", "lora_alpha", "target_modules")}
+        shape = {name: value for name, value in json.loads(text).items() if name in SHAPE}
         model = with_adapter(base, peft.LoraConfig(**shape), autocast_adapter_dtype=False)
     expected = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     for name, tensor in expected.items():
         if name not in weights or weights[name].shape != tensor.shape:
             raise InputError(f"{folder / WEIGHTS}: the weight {name} is missing, or does not fit the base model")
+    for name, tensor in weights.items():
+        if name not in expected or not tensor.isfinite().all():
+            raise InputError(f"{folder / WEIGHTS}: the weight {name} has no place in the model, or is not a number")
     peft.set_peft_model_state_dict(model, weights)
     return model.eval()
 
@@ -61,4 +65,4 @@ def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype
     model = load_adapter(folder, load_lm(name, dtype or fast_dtype(device), device, manifest.four_bit))
     prompter = load_prompter(name, manifest.prompt)
     lm = LanguageModel(LocalEngine(model, prompter.template.end), prompter)
-    return Decoder(lm, prior, manifest.alpha, manifest.decoding)
+    return Decoder(prior, manifest.decoding, lm, manifest.alpha)

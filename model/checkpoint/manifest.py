@@ -1,6 +1,7 @@
 """`dtels.json`: what a checkpoint or an export says about how to decode with it."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -38,6 +39,8 @@ class Manifest:
                     f"format version {row['format_version']} needs a newer dtels; this one reads up to {FORMAT_VERSION}"
                 )
             prompt, decoding = PromptFormat(**row["prompt"]), Decoding(**row["decoding"])
+            if not math.isfinite(float(row["alpha"])):
+                raise ValueError("alpha is not a number, as the training had diverged")
             four_bit = bool(row.get("four_bit"))
             return cls(row["base_model"], float(row["alpha"]), prompt, decoding, row["metrics"], four_bit)
 

@@ -7,8 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
+from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import Event, Node
-from dtels.data_modules.text.granularity import MAX_COUNT, Granularity
+from dtels.data_modules.text.counts import MAX_COUNT
+from dtels.data_modules.text.granularity import Granularity
 from dtels.data_modules.text.vectors import Floats
 from dtels.model.events.story import Story
 from dtels.model.events.support import allowed_characters, is_supported
@@ -36,6 +38,10 @@ class LanguageModel:
         margins = np.zeros(sum(len(window.members) for window in windows))
         for window, read in zip(windows, self.engine.score(windows, self.prompter.yes, self.prompter.no), strict=True):
             margins[window.members] = read
+        if not np.isfinite(margins).all():
+            raise InputError(
+                "the model's scores are not numbers: its weights have diverged, or overflow this precision"
+            )
         return margins
 
     def count(self, story: Story, granularity: Granularity, enforce: bool) -> int:

@@ -63,6 +63,7 @@ class ServerEngine:
 
     def _complete(self, ids: list[int], retry: bool = True, **options: Any) -> Any:
         client = self.server.client if retry else self.server.client_without_retries
+        # OpenAI has deprecated this endpoint for its own models. On vLLM and llama.cpp no other takes token ids.
         response = client.completions.create(model=self.server.model, prompt=ids, temperature=0, **options)
         for choice in getattr(response, "choices", None) or []:
             return choice

@@ -41,13 +41,14 @@ class Server:
                         waiting.cancel()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+        if isinstance(failure, openai.OpenAIError):
+            raise ServerError(f"the server at {self.settings.url} failed: {self.cause_of(failure)}")
         if failure:
-            raise self._explained(failure) if isinstance(failure, openai.OpenAIError) else failure
+            raise failure
 
-    def _explained(self, error: openai.OpenAIError) -> ServerError:
-        """Servers quote a rejected key, so neither the message nor a chained traceback may carry theirs as it is."""
+    def cause_of(self, error: openai.OpenAIError) -> str:
+        """Servers quote a rejected key, so neither a message nor a chained traceback may carry theirs as it is."""
         cause = str(error)
         if isinstance(error, openai.APIStatusError):
             cause = f"status {error.status_code}, {error.response.text}"
-        cause = one_line(cause.replace(self._key, "***") if self._key else cause)[:300]
-        return ServerError(f"the server at {self.settings.url} failed: {cause}")
+        return one_line(cause.replace(self._key, "***") if self._key else cause)[:300]

@@ -1,141 +1,208 @@
-"""A topic's candidate events with the prior's opinion of them, and choosing a set of them."""
+"""From groups of reports to events: each gets a line and a weight, and those that repeat another join it."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
+from zlib import crc32
 
 import numpy as np
-from scipy import sparse
+from scipy.special import expit, log_expit
 
-from dtels.data_modules.schema import Event, Node
-from dtels.data_modules.text.dates import date_penalty
-from dtels.data_modules.text.vectors import Floats, incidence, tf_idf
-from dtels.data_modules.text.words import terms, tokens
-from dtels.model.reports.candidates import Candidates
+from dtels.data_modules.schema import Event
+from dtels.data_modules.text.vectors import Floats, Ints, incidence, shares
+from dtels.data_modules.text.words import squeeze
+from dtels.model.events.grouped import MEDIUM, Grouped, best_of
+from dtels.model.events.grouping import BLOCK
+from dtels.model.events.offers import distinct, event_features
+from dtels.model.events.pool import Pool
+from dtels.model.events.sameness import pair_inputs
+from dtels.model.prior.features import group_max, with_count
+from dtels.model.prior.network import Features, Inputs
+from dtels.model.prior.relevance import strays_of
+from dtels.model.prior.wording import rows_of
 
-NEAR_DAYS = 3
-REPEAT_COSINE = 0.6
-"""Lines near in time whose terms are this alike tell the same event."""
-REPEAT_OVERLAP, TITLE_WEIGHT = 0.62, 0.3
-"""So do lines of one day if this much of the shorter one's characters is in the other. The topic's own count less."""
-RETOLD_DAYS, RETOLD_OVERLAP, RETOLD_SHARE = 60, 0.85, 0.55
-"""Weeks apart, two lines are one event only if one holds the other, as most of it, with equal figures and denials."""
-_FACT = re.compile(r"\d+(?:\.\d+)?|[一二三四五六七八九十再又不未无否]|取消|\b(?:not?|again)\b")
-COSINE_COST, OVERLAP_COST, CROWDING_COST = 2.5, 1.2, 2.0
-"""What a line loses, in log-odds, for resembling one that is already chosen, and for standing next to it in time."""
-
-
-@dataclass(frozen=True)
-class Pool:
-    """Events that compete for a place in a timeline."""
-
-    events: list[Event]
-    prior: Floats
-    """The log-odds that each belongs in it."""
-    terms: sparse.csr_array
-    """Unit vectors, whose products are cosines."""
-    tokens: sparse.csr_array
-    """Vectors whose products are the weights of shared characters."""
-    discounts: bool = True
-    """Whether a choice lowers its likes. That offsets the prior's taste for echoes; alone, it would favour outliers."""
-
-    def __len__(self) -> int:
-        return len(self.events)
-
-    def take(self, indices: Sequence[int]) -> "Pool":
-        rows = np.array(indices, int)
-        events = [self.events[row] for row in rows]
-        return Pool(events, self.prior[rows], self.terms[rows], self.tokens[rows], self.discounts)
-
-    def in_date_order(self) -> "Pool":
-        return self.take(self.by_date(range(len(self))))
-
-    def by_date(self, rows: Iterable[int]) -> list[int]:
-        return sorted(rows, key=lambda row: (self.events[row].date, self.events[row].text))
-
-    def nodes(self) -> tuple[Node, ...]:
-        return tuple(event.node() for event in self.in_date_order().events)
-
-    def best(self, scores: Floats, count: int) -> list[int]:
-        """Choose up to `count` events as a set, best first: each choice discounts its likes and removes its repeats.
-
-        Being a repeat is mutual, so events that were chosen together can all be chosen again, in any order.
-        """
-        days = np.array([event.date.toordinal() for event in self.events])
-        sizes = np.maximum(self.tokens.multiply(self.tokens).sum(axis=1), TITLE_WEIGHT)
-        lines = np.unique([event.text for event in self.events], return_inverse=True)[1]
-        left, chosen = np.array(scores, float), list[int]()
-        while len(chosen) < count and np.isfinite(left).any():
-            chosen.append(pick := int(left.argmax()))
-            apart = np.abs(days - days[pick])
-            cosine = self.terms @ _dense_row(self.terms, pick)
-            shared = self.tokens @ _dense_row(self.tokens, pick)
-            overlap = shared / np.minimum(sizes, sizes[pick])
-            retells = (overlap >= RETOLD_OVERLAP) & (shared >= RETOLD_SHARE * np.maximum(sizes, sizes[pick]))
-            retells &= apart <= RETOLD_DAYS
-            overlap *= apart == 0
-            if self.discounts:
-                left -= COSINE_COST * cosine**1.5 * date_penalty(apart / NEAR_DAYS) + OVERLAP_COST * overlap**2
-                left -= CROWDING_COST / max(count, 10) * date_penalty(apart)
-            left[(cosine >= REPEAT_COSINE) & (apart <= NEAR_DAYS) | (overlap >= REPEAT_OVERLAP)] = -np.inf
-            left[(cosine >= 0.9) & (apart <= 30) | (lines == lines[pick])] = -np.inf
-            left[[row for row in np.flatnonzero(retells).tolist() if self._facts(row) == self._facts(pick)]] = -np.inf
-            sources = set(self.events[pick].sources)
-            left[[row for row in np.flatnonzero(apart == 0) if sources & set(self.events[row].sources)]] = -np.inf
-        return chosen
-
-    def _facts(self, row: int) -> set[str]:
-        return set(_FACT.findall(self.events[row].text))
+MOST_EVENTS = 1500
+"""Of a larger story only the weightiest events compete: half as many again as the longest timeline has nodes."""
+REPEAT = 0.7
+"""An event that is likelier than this to repeat a weightier one is the same event."""
+DOUBT = 0.04
+"""A group of reports with a smaller chance of giving a sound line is no event."""
+STANDS_WEIGHT, SOUND_WEIGHT, END_BONUS = 1.0, 0.5, 2.0
+"""How much the reader's judges count beside the expected InfoScore, and what the beginning and the outcome gain."""
+CANDIDATE_SHARE = 0.4
+"""The expected InfoScore is that of the `node` judge, blended with this share of the line's own as a candidate."""
+NAMING_COST = 3.0
+"""What a line that is only the topic's name loses against the other lines of its event."""
+SENTENCE_HANDICAP = -3.0
+"""With the prior off, the log-odds of a dated sentence from a body, against 0 for a headline."""
 
 
-def _dense_row(matrix: sparse.csr_array, row: int) -> Floats:
-    dense, span = np.zeros(matrix.shape[1], np.float32), slice(*matrix.indptr[row : row + 2])
-    dense[matrix.indices[span]] = matrix.data[span]
-    return dense
+class Story(Grouped):
+    """A topic as the prior sees it, ready for any granularity."""
 
+    @cached_property
+    def lines(self) -> Ints:
+        """An offer for each distinct line of each event: the one whose day is nearest to the event's."""
+        offers, texts = self.offers, np.unique([c.text for c in self.found.candidates], return_inverse=True)[1]
+        return best_of(
+            distinct(offers.event, texts[offers.candidate])[1], -np.abs(offers.day - self.days[offers.event])
+        )
 
-@dataclass(frozen=True)
-class Story:
-    """One topic, ready for any granularity."""
+    @cached_property
+    def line_inputs(self) -> Inputs:
+        """For the judges that weigh an event's lines: what is known of each line, and of its event."""
+        offers, rows = self.offers, self.lines
+        chances = {
+            "tells": self.tells[offers.report],
+            "stands": self.stands[offers.candidate],
+            "score": self.medium_scores[offers.candidate],
+            "on_topic": self.features["on_topic"][offers.candidate],
+        }
+        event, apart = offers.event[rows], np.abs(offers.day - self.days[offers.event])[rows]
+        own = rows_of(chances, rows) | {"off_day": np.log1p(apart), "typical": self._typical[offers.report[rows]]}
+        own["score_behind"] = group_max(own["score"], event)[event] - own["score"]
+        pooled = rows_of(event_features(offers, self.days, chances), event)
+        texts = [self.found.candidates[index].text for index in offers.candidate[rows]]
+        return Inputs(rows_of(self.features, offers.candidate[rows]) | pooled | own, texts)
 
-    candidates: Candidates
-    fine_count: int
-    """About how many nodes a fine timeline of it has."""
-    log_odds: Callable[[int], Floats]
-    """For a node count, the prior's score of each reading."""
-    is_weighed: bool = True
-    """Whether the prior is on. Off, its scores only tell headlines from other lines."""
-    _pools: dict[int, Pool] = field(default_factory=dict, init=False)
+    @cached_property
+    def _typical(self) -> Floats:
+        """For each report, 1 if it is the most typical of its event, down to 0 for the least."""
+        typical = np.zeros(len(self.found.reports))
+        for members in self.groups:
+            typical[members] = 1 - np.arange(len(members)) / len(members)
+        return typical
 
-    @property
-    def title(self) -> str:
-        return self.candidates.title
+    def node_inputs(self, count: int) -> Inputs:
+        scores = self.scores(count)[self.offers.candidate[self.lines]]
+        event = self.offers.event[self.lines]
+        own = {"count_score": scores, "event_count_score": group_max(scores, event)[event]}
+        return Inputs(with_count(self.line_inputs.features, count) | own)
+
+    @cached_property
+    def verdicts(self) -> Features:
+        """For each line: is it sound, does it begin the story, is it the outcome?"""
+        return {name: self.ask(name, self.line_inputs) for name in ("sound", "beginning", "outcome")}
+
+    @cached_property
+    def soundness(self) -> Floats:
+        """For each line, the chance that it stands alone, and tells an event of the topic on its day."""
+        return expit(self.verdicts["sound"]) * expit(self.line_inputs.features["stands"])
+
+    def log_odds(self, count: int) -> Floats:
+        """For each line, the log-odds that it belongs in a timeline of this length, as editor and reader see it."""
+        if self.mode == "off":  # A checksum decides, but whole headlines lead.
+            reports = [self.found.reports[report] for report in self.offers.report[self.lines]]
+            is_cut = self.offers.candidate[self.lines] != [report.candidates[0] for report in reports]
+            handicaps = is_cut + np.array([not report.is_headline for report in reports], float)
+            return SENTENCE_HANDICAP * handicaps + [crc32(report.text.encode()) / 2**42 for report in reports]
+        inputs = self.node_inputs(count)
+        return (
+            (1 - CANDIDATE_SHARE) * self.ask("node", inputs).astype(float)
+            + CANDIDATE_SHARE * inputs.features["count_score"]
+            + STANDS_WEIGHT * log_expit(self.line_inputs.features["stands"])
+            + SOUND_WEIGHT * log_expit(self.verdicts["sound"])
+        )
+
+    @cached_property
+    def told(self) -> Ints:
+        """The best line of each group that is an event; the weightiest events first."""
+        log_odds = self.log_odds(self.fine_count)
+        title = squeeze(self.found.title)
+        only_names_topic = np.array([squeeze(text) in title for text in self.line_inputs.texts])
+        best = best_of(self.offers.event[self.lines], log_odds - NAMING_COST * only_names_topic)
+        if self.mode != "off":
+            best = best[self.soundness[best] >= np.minimum(DOUBT, self.soundness[best].max())]
+        return best[np.argsort(-log_odds[best], kind="stable")]
+
+    @cached_property
+    def rivals(self) -> Ints:
+        """Those of the lines that lie in the topic's span, as far as they can compete."""
+        days = map(dt.date.fromordinal, self.days[self._event_of(self.told)].tolist())
+        return self.told[list(map(self.topic.covers, days))][:MOST_EVENTS]
+
+    def repeat_inputs(self, lines: Ints) -> Inputs:
+        """For the judge of whether one event's line would repeat another's: the two lines, and their reports' votes."""
+        offers, events = self.lines[lines], self._event_of(lines)
+        tellings = [
+            self._telling(report)._replace(text=self.found.candidates[line].text, published=day, stated=day)
+            for report, line, day in zip(
+                self.offers.report[offers], self.offers.candidate[offers], self.days[events], strict=True
+            )
+        ]
+        inputs, sizes = pair_inputs(self.found, tellings), np.log([len(self.groups[event]) for event in events])
+        assert inputs.pairs
+        left, right = inputs.pairs
+        votes = {"votes": np.sqrt(self._mean_sameness(events)[left, right])}
+        votes |= {
+            "size_least": np.minimum(sizes[left], sizes[right]),
+            "size_most": np.maximum(sizes[left], sizes[right]),
+        }
+        return replace(inputs, features=inputs.features | votes)
+
+    def _mean_sameness(self, events: Ints) -> Floats:
+        """The mean chance of sameness between the reports of two events. A large story goes by typical reports."""
+        is_small, most = len(self.in_time) <= BLOCK, max(1, BLOCK // len(events))
+        members = [self.groups[event] if is_small else self.groups[event][:most] for event in events]
+        reports = self.in_time if is_small else np.concatenate(members)
+        means = shares(incidence(members, reports.tolist()), np.ones(len(reports)))
+        return means @ (means @ self.sameness(reports)).T
+
+    @cached_property
+    def repeats(self) -> Floats:
+        texts = np.unique([squeeze(self.line_inputs.texts[line]) for line in self.rivals], return_inverse=True)[1]
+        return np.maximum(
+            self._chances("repeats", self.repeat_inputs(self.rivals)), texts[:, None] == texts, dtype=np.float32
+        )
+
+    @cached_property
+    def kept(self) -> dict[int, list[int]]:
+        """The distinct events in date order, as places among the rivals, each with those that retell it."""
+        kept: dict[int, list[int]] = {}
+        for rival in range(len(self.rivals) if self.found.reports else 0):
+            chances = self.repeats[rival, hosts := list(kept)]
+            kept.setdefault(hosts[chances.argmax()] if chances.max(initial=0) > REPEAT else rival, []).append(rival)
+        return dict(
+            sorted(kept.items(), key=lambda item: (self.days[event := self._event_of(self.rivals[item[0]])], event))
+        )
 
     def pool(self, count: int) -> Pool:
-        """Each report in the reading that suits this count best. An index means the same report at every count."""
-        if count not in self._pools:
-            scores = self.log_odds(count)
-            rows = np.array([max(readings, key=scores.__getitem__) for readings in self._choices], int)
-            events = [self.candidates.event(row) for row in rows]
-            self._pools[count] = Pool(events, scores[rows], self._terms[rows], self._tokens[rows], self.is_weighed)
-        return self._pools[count]
+        """The events as they compete for this many places. An index means the same event at every count."""
+        if not self.kept:
+            return Pool([], np.zeros(0), np.zeros((0, 0)), np.zeros(0, bool), count)
+        kept = list(self.kept)
+        lines = self.rivals[kept]
+        scores, is_sound = self.log_odds(MEDIUM if self.mode == "blind" else count)[lines], np.ones(len(kept), bool)
+        if self.mode != "off":
+            is_sound = self.soundness[lines] > 0.4
+            for end in ("beginning", "outcome"):
+                scores[(expit(self.verdicts[end][lines]) * self.soundness[lines]).argmax()] += END_BONUS
+        return Pool(self.events, scores, self.repeats[np.ix_(kept, kept)], is_sound, count)
 
     @cached_property
-    def _choices(self) -> list[tuple[int, ...]]:
-        """A report counts if its likeliest date is in the span. Any date that it merely names would not do."""
-        (first, last), scores = self.candidates.span, self.log_odds(self.fine_count)
-        inside = [first <= reading.date <= last for reading in self.candidates.readings]
-        choices = (readings for readings in self.candidates.choices if inside[max(readings, key=scores.__getitem__)])
-        return list(dict.fromkeys(tuple(index for index in readings if inside[index]) for readings in choices))
+    def events(self) -> list[Event]:
+        """An event's sources are the articles of its line, then those of its other reports, the most typical first."""
+        events = []
+        for tellings in (self.rivals[members] for members in self.kept.values()):
+            groups = self._event_of(tellings)
+            line = self.found.candidates[self.offers.candidate[self.lines[tellings[0]]]]
+            others = (
+                n for group in groups for report in self.groups[group] for n in self.found.reports[report].articles
+            )
+            sources = tuple(self.found.articles[n].article for n in dict.fromkeys([*line.articles, *others]))
+            date = dt.date.fromordinal(self.days[groups[0]])
+            events.append(Event(date, self.found.as_written(line), sources, line.passage, self.found.coverage[date]))
+        return events
+
+    def _event_of(self, lines: Ints) -> Ints:
+        return self.offers.event[self.lines[lines]]
 
     @cached_property
-    def _terms(self) -> sparse.csr_array:
-        return tf_idf([terms(reading.text) for reading in self.candidates.readings])
-
-    @cached_property
-    def _tokens(self) -> sparse.csr_array:
-        lines = [set(tokens(reading.text)) for reading in self.candidates.readings]
-        matrix = incidence(lines, vocabulary := sorted(set().union(*lines)))
-        matrix.data[np.isin(vocabulary, tokens(self.title))[matrix.indices]] = TITLE_WEIGHT**0.5
-        return matrix
+    def set_aside(self) -> Mapping[str, tuple[str, ...]]:
+        """The ids of the articles that can be in no timeline, by the reason."""
+        articles, reports = [prepared.article for prepared in self.found.articles], self.found.reports
+        events = self._event_of(self.told) if reports else ()
+        told = {number for event in events for report in self.groups[event] for number in reports[report].articles}
+        untold = tuple(article.id for number, article in enumerate(articles) if number not in told)
+        return strays_of(self.topic, articles) | ({"without an event": untold} if untold else {})

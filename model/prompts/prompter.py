@@ -106,7 +106,7 @@ class Prompter:
         return self._question(self._opening(self.format.write, title, granularity), f"事件：{event.text}\n{sources}")
 
     def count(self, story: Story, granularity: Granularity) -> list[int]:
-        days = sorted(story.candidates.coverage)
+        days = sorted(story.found.coverage)
         facts = f"跨度：{(days[-1] - days[0]).days + 1}天\n日期数：{len(days)}\n事件数：{story.fine_count}\n"
         return self._question(self._opening(self.format.count, story.title, granularity), facts)
 

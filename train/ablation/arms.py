@@ -16,7 +16,7 @@ from dtels.data_modules.storage.cache import cached, code_identity, key_of
 from dtels.data_modules.storage.files import jsonl, read_jsonl, read_text
 from dtels.data_modules.storage.predictions import parse_timeline, timeline_row
 from dtels.data_modules.text.vectors import Floats
-from dtels.eval.report import Report, build_report, score_system
+from dtels.eval.report import ScoreReport, build_report, score_system
 from dtels.eval.scorer import Scored, Scorer
 from dtels.eval.statistics import means
 from dtels.model.catalog import load_method
@@ -44,7 +44,7 @@ class Ablation:
     seeds: int
     output: Path
 
-    def run(self, scorer: Scorer) -> dict[str, Report]:
+    def run(self, scorer: Scorer) -> dict[str, ScoreReport]:
         """A report for each arm. A topic's score is its mean over the seeds, so intervals are over topics."""
         results: dict[str, list[list[Scored]]] = {name: [] for name in self.grid.arms}
         for seed in range(self.seeds):
@@ -95,9 +95,10 @@ class Ablation:
             return load_method(arm.method, run / "best", ChatSettings())
         decoder = _remembering_decoder(run / "best")
         decoding = replace(decoder.settings, **arm.decoding)
+        assert decoder.lm
         assert isinstance(decoder.lm.engine, _Remembering)
         lm = replace(decoder.lm, engine=replace(decoder.lm.engine, adapter=arm.adapter))
-        return Decoder(lm, decoder.prior, 1.0 if decoding.prior == "off" else decoder.alpha, decoding)
+        return Decoder(decoder.prior, decoding, lm, 1.0 if decoding.prior == "off" else decoder.alpha)
 
 
 @dataclass
@@ -127,6 +128,7 @@ class _Remembering:
 @lru_cache(maxsize=1)
 def _remembering_decoder(checkpoint: Path) -> Decoder:
     decoder = load_decoder(checkpoint)
+    assert decoder.lm
     assert isinstance(decoder.lm.engine, LocalEngine)
     decoder.lm.engine = _Remembering(decoder.lm.engine)
     return decoder

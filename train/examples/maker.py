@@ -9,7 +9,8 @@ import numpy as np
 from dtels.data_modules.schema import FINE, Topic
 from dtels.data_modules.text.granularity import GRAIN_COUNTS, PHRASINGS, Granularity
 from dtels.data_modules.text.vectors import Floats
-from dtels.model.events.story import Pool, Story
+from dtels.model.events.pool import Pool
+from dtels.model.events.story import Story
 from dtels.model.events.support import is_supported
 from dtels.model.prompts.prompter import Prompter, Window
 from dtels.train.examples.targets import align, blend, targets_by_count

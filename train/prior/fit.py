@@ -1,104 +1,66 @@
-"""Fitting the prior, on all training topics and out of fold."""
+"""Fitting the network that scores candidates, which is the part of the prior that a checkpoint carries."""
 
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-import torch
-from scipy import sparse
 
 from dtels.data_modules.corpora.splits import related_groups
 from dtels.data_modules.schema import Topic
 from dtels.data_modules.text.vectors import Floats
-from dtels.model.prior.features import Features, line_features, story_size
-from dtels.model.prior.prior import Prior, with_count, wording_matrix, wording_terms
-from dtels.model.reports.candidates import Candidates, find_candidates
+from dtels.model.events.story import Story
+from dtels.model.prior.features import story_size
+from dtels.model.prior.network import Network
+from dtels.model.prior.prior import Prior
 from dtels.train.examples.targets import targets_by_count
+from dtels.train.prior.damage import damaged
+from dtels.train.prior.network import Lesson, Recipe, fit_network
 
 FOLDS = 4
-EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY, DROPOUT, HIDDEN = 8, 1024, 4e-3, 0.5, 0.3, 128
-TERM_TOPICS, TERM_SCALE = 12, 0.3
-"""A term gets a weight if this many topics use it, which keeps names out. Those weights learn more slowly."""
+RECIPE = Recipe(hidden=128, epochs=6, batch=1024, dropout=0.3, term_topics=12)
+DAMAGED_WEIGHT = 0.3
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """A topic's candidates with their evidence, and their targets at each reference level."""
-
-    candidates: Candidates
-    evidence: Features
-    targets: dict[int, Floats]
-
-    @classmethod
-    def of(cls, topic: Topic) -> "Labelled":
-        candidates = find_candidates(topic)
-        if not candidates.readings:
-            return cls(candidates, {}, {})
-        return cls(candidates, line_features(candidates), targets_by_count(candidates.readings, topic.references))
+def stories_of(topic: Topic, prior: Prior) -> list[Story]:
+    """The topic as it is, and a damaged copy."""
+    return [story for story in (Story(topic, prior), Story(damaged(topic), prior)) if story.found.candidates]
 
 
-def fit_prior(topics: Sequence[Labelled], seed: int = 0) -> Prior:
-    topics = [topic for topic in topics if topic.targets]
-    usage = Counter(
-        term for topic in topics for term in set().union(*(wording_terms(r.text) for r in topic.candidates.readings))
-    )
-    vocabulary = tuple(sorted(term for term, count in usage.items() if count >= TERM_TOPICS))
-    features = tuple(with_count(topics[0].evidence, 1))
-    inputs, wordings, targets = [], [], []
-    for topic in topics:
-        wording = wording_matrix(topic.candidates, vocabulary)
-        for count, values in topic.targets.items():
-            inputs.append(np.stack(list(with_count(topic.evidence, count).values()), axis=1).astype(np.float32))
-            wordings.append(wording)
-            targets.append(values.astype(np.float32))
-    table = np.vstack(inputs)
-    weights = {"low": table.min(0), "high": table.max(0), "mean": table.mean(0), "scale": table.std(0) + 1e-3}
-    table -= weights["mean"]
-    table /= weights["scale"]
-    with torch.random.fork_rng([]):
-        torch.manual_seed(seed)
-        weights |= _train(table, sparse.vstack(wordings, format="csr"), np.concatenate(targets))
-    return Prior(features, vocabulary, weights | {"fine_count": _fit_fine_count(topics)})
+def candidate_lessons(stories: Sequence[Story]) -> list[Lesson]:
+    """For the stories of one topic: each candidate's InfoScore at each reference level."""
+    return [
+        Lesson(story.topic.id, story.candidate_inputs(count), targets, DAMAGED_WEIGHT if copy else 1)
+        for copy, story in enumerate(stories)
+        for count, targets in targets_by_count(story.found.candidates, story.topic.references).items()
+    ]
 
 
-def folds(topics: Sequence[Topic]) -> list[list[int]]:
-    """Topics' indices in groups of about one size. Topics that share articles are in the same group."""
-    groups: list[list[int]] = [[] for _ in range(FOLDS)]
-    index = {topic.id: number for number, topic in enumerate(topics)}
+def fit_candidates(topics: Sequence[Topic], lessons: Sequence[Lesson]) -> Network:
+    """Fit on those of the lessons that are of these topics."""
+    ids = {topic.id for topic in topics}
+    network = fit_network([lesson for lesson in lessons if lesson.topic in ids], RECIPE)
+    return replace(network, weights=network.weights | {"fine_count": _fit_fine_count(topics)})
+
+
+def folds(topics: Sequence[Topic]) -> list[list[Topic]]:
+    """The topics in groups of about one size. Topics that share articles are in the same group."""
+    groups: list[list[Topic]] = [[] for _ in range(FOLDS)]
     for related in sorted(related_groups(topics), key=len, reverse=True):
-        min(groups, key=len).extend(index[topic.id] for topic in related)
+        min(groups, key=len).extend(related)
     return [group for group in groups if group]
 
 
-def _train(table: Floats, wording: sparse.csr_array, targets: Floats) -> dict[str, Floats]:
-    """Binary cross-entropy on each candidate's InfoScore."""
-    layers = OrderedDict[str, torch.nn.Module](
-        first=torch.nn.Linear(table.shape[1], HIDDEN),
-        first_relu=torch.nn.ReLU(),
-        dropout=torch.nn.Dropout(DROPOUT),
-        second=torch.nn.Linear(HIDDEN, HIDDEN // 2),
-        second_relu=torch.nn.ReLU(),
-        last=torch.nn.Linear(HIDDEN // 2, 1),
-    )
-    network, term_weights = torch.nn.Sequential(layers), torch.zeros(wording.shape[1], requires_grad=True)
-    optimizer = torch.optim.AdamW([*network.parameters(), term_weights], weight_decay=WEIGHT_DECAY, fused=True)
-    batches = [rows.numpy() for _ in range(EPOCHS) for rows in torch.randperm(len(targets)).split(BATCH)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, total_steps=len(batches))
-    for rows in batches:
-        owners, used = (torch.from_numpy(axis).long() for axis in wording[rows].nonzero())
-        logits = network(torch.from_numpy(table[rows]))[:, 0].index_add(0, owners, TERM_SCALE * term_weights[used])
-        optimizer.zero_grad()
-        torch.nn.functional.binary_cross_entropy_with_logits(logits, torch.from_numpy(targets[rows])).backward()
-        optimizer.step()
-        schedule.step()
-    weights = network.state_dict() | {"terms": TERM_SCALE * term_weights.detach()}
-    return {name: tensor.numpy() for name, tensor in weights.items()}
+def without(topics: Sequence[Topic], fold: Sequence[Topic]) -> list[Topic]:
+    """The topics outside a fold, or all of them if there is only one fold."""
+    ids = {topic.id for topic in fold}
+    return [topic for topic in topics if topic.id not in ids] or list(topics)
 
 
-def _fit_fine_count(topics: Sequence[Labelled]) -> Floats:
+def _fit_fine_count(topics: Sequence[Topic]) -> Floats:
     """Ridge regression of the fine timeline's log length on the size of the story."""
-    sizes = np.array([np.append(story_size(topic.candidates), 1) for topic in topics])
-    lengths = np.log([max(topic.targets) for topic in topics])
+    topics = [topic for topic in topics if topic.references]
+    sizes = np.array([np.append(story_size(Counter(a.date for a in topic.articles)), 1) for topic in topics])
+    lengths = np.log([max(map(len, topic.references.values())) for topic in topics])
     ridge = np.diag([1.0] * (sizes.shape[1] - 1) + [0.0])
     return np.linalg.solve(sizes.T @ sizes + ridge, sizes.T @ lengths)

@@ -9,8 +9,8 @@ from dtels.data_modules.schema import Topic
 from dtels.data_modules.storage.cache import cache_folder, cached, code_identity, key_of
 from dtels.model.events.story import Story
 from dtels.model.prior.prior import Prior, PriorMode, shipped_prior
-from dtels.train.prior import fit as fit_prior
-from dtels.train.prior.fit import Labelled
+from dtels.train.prior.fit import candidate_lessons, fit_candidates, folds, stories_of, without
+from dtels.train.prior.network import Lesson
 
 FEWEST_TO_FIT = 50
 """On fewer topics than this, a fitted prior would be worse than the shipped one."""
@@ -28,24 +28,23 @@ class Priors:
 
     @cached_property
     def final(self) -> Prior:
-        return self._fitted("all", range(len(self.topics))) if self.is_fitted else shipped_prior()
+        return self._fitted("all", self.topics) if self.is_fitted else shipped_prior()
 
     def training_stories(self, mode: PriorMode) -> Iterator[Story]:
-        priors = dict.fromkeys(range(len(self.topics)), self.final)
+        priors: dict[str, Prior] = {}
         if self.is_fitted and mode != "off":
-            for number, fold in enumerate(fit_prior.folds(self.topics)):
-                others = [index for index in priors if index not in fold]
-                priors |= dict.fromkeys(fold, self._fitted(f"fold-{number}", others) if others else self.final)
-        for index, topic in enumerate(self.topics):
-            yield priors[index].story(topic, mode)
+            for number, fold in enumerate(folds(self.topics)):
+                prior = self._fitted(f"fold-{number}", without(self.topics, fold))
+                priors |= {topic.id: prior for topic in fold}
+        return (Story(topic, priors.get(topic.id, self.final), mode) for topic in self.topics)
 
     @cached_property
-    def _labelled(self) -> list[Labelled]:
-        return [Labelled.of(topic) for topic in self.topics]
+    def _lessons(self) -> list[Lesson]:
+        return [lesson for topic in self.topics for lesson in candidate_lessons(stories_of(topic, shipped_prior()))]
 
-    def _fitted(self, name: str, indices: Sequence[int]) -> Prior:
+    def _fitted(self, name: str, topics: Sequence[Topic]) -> Prior:
         def fit(path: Path) -> None:
-            log.info("Fitting the prior (%s) on %d topics", name, len(indices))
-            fit_prior.fit_prior([self._labelled[index] for index in indices]).save(path)
+            log.info("Fitting the prior (%s) on %d topics", name, len(topics))
+            Prior(fit_candidates(topics, self._lessons)).save(path)
 
         return Prior.load(cached(cache_folder() / "priors" / f"{self.key}-{name}.safetensors", fit))

@@ -1,0 +1,71 @@
+"""Events that compete for the places of a timeline: choosing some as a set, and folding the others into them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dtels.data_modules.schema import Event
+from dtels.data_modules.text.dates import date_penalty
+from dtels.data_modules.text.vectors import Floats
+
+REPEAT_COST, CROWDING_COST = 3.5, 0.3
+"""What an event loses, in log-odds, for the risk of repeating a chosen one and for standing next to one in time.
+
+Both fade beyond ten nodes: a long timeline has room for the details of a day, and editors give them.
+"""
+
+
+@dataclass(frozen=True)
+class Pool:
+    events: list[Event]
+    prior: Floats
+    """The log-odds that each belongs in the timeline."""
+    same: Floats
+    """For each pair, the chance that a reader takes the two for one event."""
+    is_sound: np.ndarray
+    """Whether an event is likelier than not to be one, on its day, with a line that stands alone."""
+    count: int
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def take(self, indices: Sequence[int]) -> "Pool":
+        rows = np.array(indices, int)
+        events = [self.events[row] for row in rows]
+        return Pool(events, self.prior[rows], self.same[np.ix_(rows, rows)], self.is_sound[rows], self.count)
+
+    def in_date_order(self) -> "Pool":
+        return self.take(self.by_date(range(len(self))))
+
+    def by_date(self, rows: Iterable[int]) -> list[int]:
+        return sorted(rows, key=lambda row: (self.events[row].date, row))
+
+    def best(self, scores: Floats, most: int) -> list[int]:
+        """Choose `most` events, or all, best first. Each choice lowers those that may repeat it, and its neighbours."""
+        days, left, chosen = self._days(), np.array(scores, float), list[int]()
+        brevity = 10 / max(self.count, 10)
+        while len(chosen) < min(most, len(self)):
+            chosen.append(pick := int(left.argmax()))
+            risk = -np.log1p(-0.99 * self.same[pick])
+            left -= REPEAT_COST * brevity**3 * risk + CROWDING_COST * brevity * date_penalty(days - days[pick])
+            left[pick] = -np.inf
+        return chosen
+
+    def fold(self, scores: Floats, most: int) -> "Pool":
+        """The best events in date order. Each other one goes, or folds into the one it repeats or stands nearest to."""
+        kept, days = self.by_date(self.best(scores, most)), self._days()
+        covers = [list(self.events[row].covers) for row in kept]
+        for row in np.setdiff1d(np.arange(len(self)), kept).tolist():
+            event, later = self.events[row], days[row] - days[kept]
+            # An event follows from what came before it, so of two neighbours it leans to the earlier.
+            host = (self.same[row, kept] + 0.3 / (1 + np.maximum(later, -2 * later))).argmax()
+            covers[host] += [replace(event, covers=())] * int(self.is_sound[row]) + list(event.covers)
+        hosts = [
+            replace(self.events[row], covers=tuple(sorted(covered, key=lambda event: event.date)))
+            for row, covered in zip(kept, covers, strict=True)
+        ]
+        return replace(self.take(kept), events=hosts)
+
+    def _days(self) -> Floats:
+        return np.array([event.date.toordinal() for event in self.events], float)
