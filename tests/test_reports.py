@@ -56,6 +56,8 @@ def test_dates_in_text_are_resolved_against_the_article_and_not_the_clock(text, 
         "青屿跨海大桥建成通车_青屿新闻网",
         "青屿跨海大桥建成通车--海角发布",
         "【海角大视野】青屿跨海大桥建成通车",
+        "【文章】青屿跨海大桥建成通车",
+        '“7号视频"青屿跨海大桥建成通车',
         "视频|青屿跨海大桥建成通车",
         "【快讯】青屿跨海大桥建成通车——青屿日报",
         "最新！青屿跨海大桥建成通车（组图）",
@@ -82,6 +84,7 @@ def lines(title, text=""):
     [
         ("【不实】青屿大桥主塔出现倾斜", "不实"),
         ("【推演】青屿大桥主塔出现倾斜", "推演"),
+        ("【愚人节】青屿大桥主塔出现倾斜", "愚人节"),
         ("存疑｜青屿大桥主塔出现倾斜", "存疑"),
         ("青屿大桥主塔出现倾斜（消防演习）", "演习"),
         ("假的！青屿大桥主塔出现倾斜", "假的"),
@@ -165,3 +168,8 @@ def test_a_network_finds_its_characters_pairs_and_words():
         [0, 1, 0, 0, 1],
         [0] * 5,
     ]
+
+
+@pytest.mark.parametrize("title", ["航天局称“萤火 -7”已抵达发射中心", "萤火-7号", "青屿大桥（一期 - 北段）开工"])
+def test_a_dash_within_a_name_is_no_sites_tail(title):
+    assert strip_furniture(title) == title

@@ -7,7 +7,7 @@ from dtels.model.reports.stance import STANCE
 
 _COLUMN = (
     r"(?:独家|最新(?:消息|进展|通报|回应)?|快讯|突发|重磅|刚刚|视频|组图|图[文集片]?|现场|直播|关注|注意|速看|速递|热[点搜闻]"
-    r"|详讯|简讯|原创|原标题|回顾|官宣|定了|后续|早报|晚报|权威发布|滚动|更新|深度|聚焦|直击|全文|附\w{1,4}|\d+"
+    r"|详讯|简讯|原创|原标题|回顾|官宣|定了|后续|早报|晚报|权威发布|滚动|更新|深度|聚焦|直击|全文|文章|转[帖载]|附\w{1,4}|\d+"
     r"|breaking(?: news)?|exclusive|update|watch|video|live)"
 )
 _OPENING = re.compile(
@@ -29,7 +29,7 @@ SHORT_LABEL = 3
 
 def strip_furniture(title: str) -> str:
     """A title without its column, its tags and its site. A label that qualifies it, such as 辟谣, opens it instead."""
-    parts = _BAR.split(one_line(title.replace("#", " ")))
+    parts = _BAR.split(one_line((title if is_latin(title) else _QUOTED.sub(r"“\1”", title)).replace("#", " ")))
     title = max(parts, key=len)
     place = parts.index(title)
     kept = [*filter(_qualifies, parts[:place]), *(part for part in parts[place + 1 :] if _is_verdict(part))]
@@ -41,9 +41,7 @@ def strip_furniture(title: str) -> str:
             is_kept = _qualifies(label[1]) if label[1] else _is_verdict(label[2])
             kept += [label[1] or label[2]] * is_kept
             title = title[: label.start()] + title[label.end() :]
-    if is_latin(title):
-        return ": ".join([*kept, title]).strip()
-    return "：".join([*kept, _QUOTED.sub(r"“\1”", title)]).strip()
+    return (": " if is_latin(title) else "：").join([*kept, title]).strip()
 
 
 def _qualifies(label: str) -> bool:
@@ -56,5 +54,6 @@ def _is_verdict(label: str) -> bool:
 
 
 def _is_site_tail(tail: str, title: str) -> bool:
-    """In English, a dash before words in lower case sets off an aside."""
-    return not is_latin(title) or tail.istitle() or tail.isupper() or "." in tail
+    """A dash may also stand within a name, as in “星舟-2”, or in English before an aside."""
+    is_in_name = re.search(r"[”》）)]|^\s*[-—–]+\s*\d", tail)
+    return not is_in_name and (not is_latin(title) or tail.istitle() or tail.isupper() or "." in tail)

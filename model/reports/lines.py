@@ -46,9 +46,9 @@ def lines_of(text: str, subject: frozenset[str], limit: int = 6) -> list[str]:
 
 
 def whole_line(text: str) -> list[str]:
-    """A text that is too short or too long for `lines_of`, as it is."""
+    """A text that is too short or too long for `lines_of`, as it is, unless it breaks off inside a quotation."""
     line = _tidy(text)
-    return [line] if len(squeeze(line)) >= 4 and width(line) <= 2 * MAX_WIDTH else []
+    return [line] if len(squeeze(line)) >= 4 and width(line) <= 2 * MAX_WIDTH and _is_balanced(line) else []
 
 
 def _may_end(parts: list[tuple[str, str]], last: int) -> bool:
