@@ -135,10 +135,22 @@ def test_a_topic_keeps_other_stories_out_and_they_can_be_listed(cli, tmp_path, m
         assert sorted(row["title"] for row in csv.DictReader(file)) == sorted(row["title"] for row in others)
 
 
-@pytest.mark.parametrize("topic", ["鹿鸣山滑雪场缆车故障", "Orwen ferry"])
+@pytest.mark.parametrize("topic", ["鹿鸣山滑雪场缆车故障", "Orwen ferry", "青川县洪灾与重建"])
 def test_a_topic_that_is_absent_is_refused(topic):
     with pytest.raises(InputError, match="no article is about"):
         Summarizer().summarize(RECORDS, topic)
+
+
+def test_a_few_articles_among_odd_pieces_of_other_news():
+    others = {
+        "县图书馆延长开放时间": "暑期每天开放到晚九点。",
+        "央行下调存款准备金率": "此举释放长期资金。",
+        "主队二比零取胜": "两球都在下半场打进。",
+        "春茶价格略有回落": "鲜叶产量明显增加。",
+    }
+    rows = [{"date": date, "title": title, "text": text} for date, title, text in STORY[:3]]
+    rows += [{"date": f"2024-04-1{n}", "title": title, "text": text} for n, (title, text) in enumerate(others.items())]
+    assert [node.summary for node in Summarizer().summarize(rows, TOPIC).nodes] == [row[1] for row in STORY[:3]]
 
 
 def test_a_files_name_that_says_nothing_removes_nothing():

@@ -59,7 +59,9 @@ def test_granularities(given, count):
     assert Granularity.parse(given).count_by_rule(fine_count=33) == count
 
 
-@pytest.mark.parametrize("given", ["0", "-3", "2.5", "", "100000", "banana", "5条或者20个节点", "200字以内"])
+@pytest.mark.parametrize(
+    "given", ["0", "-3", "2.5", "", "100000", "banana", "十几个", "第3条", "5条或者20个节点", "200字以内"]
+)
 def test_bad_granularities_are_refused(given):
     with pytest.raises(InputError, match="granularity"):
         Granularity.parse(given).count_by_rule(33)

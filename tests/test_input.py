@@ -370,7 +370,14 @@ def test_big5_gives_its_own_text(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "written", ["2024-07-08T17:00:00Z", "20240708T170000Z", "Mon, 08 Jul 2024 10:00:00 -0700", "2024-07-09 23:00 GMT+8"]
+    "written",
+    [
+        "2024-07-08T17:00:00Z",
+        "20240708T170000Z",
+        "Mon, 08 Jul 2024 10:00:00 -0700",
+        "2024-07-09 23:00 GMT+8",
+        "2024-07-08 8:00 PM PDT",
+    ],
 )
 def test_a_timezone_applies_to_every_time_that_has_a_zone(written):
     assert parse_column([written, "2024-07-08 23:00"], zone=ZoneInfo("Asia/Shanghai")) == [day(131), day(130)]

@@ -190,6 +190,7 @@ def test_a_model_card_has_the_data_the_config_and_the_metrics(run_folder, sample
 def test_an_output_is_no_file_of_the_input_folder_and_has_the_format_of_its_name(cli, refused, sample, tmp_path):
     folder = shutil.copytree(sample / "test", tmp_path / "data")
     assert "would replace an input" in refused("summarize", folder, "--output", folder / "articles/flood.jsonl")
+    assert "is both" in refused("summarize", folder, "--output", tmp_path / "a.csv", "--set-aside", tmp_path / "a.csv")
     assert "the name says html" in refused("summarize", folder, "--format=csv", "--output", tmp_path / "a.html")
     assert [cli("summarize", folder, "--output", folder / "out.jsonl").code for _ in range(2)] == [0, 0]
     scoring = ("evaluate", folder / "out.jsonl", "--data", folder, "--entailment=lexical")

@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 def main(arguments: list[str]) -> str:
     options = _parser().parse_args(arguments)
     outputs = {path: format_of(path, options.format) for path in options.output}
+    if options.set_aside and options.set_aside.resolve() in map(Path.resolve, outputs):
+        raise InputError(f"{options.set_aside}: is both an --output and the --set-aside list")
     for given in options.granularity or ():
         Granularity.parse(given)
     if options.url and (options.method or (options.checkpoint and "lora")) not in ("lora", *PROMPTED):

@@ -13,6 +13,7 @@ from dtels.data_modules.text.dates import YEAR_FIRST
 LAYOUT = "text files"
 HEADER_LINES = 10
 
+_DATED_NAME = re.compile(rf"{YEAR_FIRST.pattern}|(?<!\d)(?:19|20)\d{{6}}(?!\d)")
 _FIELD = re.compile(r"\s*([^\s:：]{1,20})\s*[:：](.*)")
 
 
@@ -48,7 +49,7 @@ def _fields(path: Path) -> dict[str, str]:
     for number, line in enumerate(lines[:HEADER_LINES], 1):
         if (match := _FIELD.fullmatch(line)) and is_field_name(match[1]) and match[1] not in fields:
             fields[match[1]], start = match[2].strip(), number
-    if not fields and (dated := YEAR_FIRST.search(path.name)):
+    if not fields and (dated := _DATED_NAME.search(path.name)):
         return {"date": dated[0], "title": "".join(lines[:1]), "text": "\n".join(lines[1:])}
     body = next((name for name in fields if is_field_name(name, "text")), "text")
     return fields | {body: "\n".join([fields.get(body, ""), *lines[start:]]).strip()}

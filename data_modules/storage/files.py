@@ -18,7 +18,7 @@ from safetensors import SafetensorError
 from dtels.data_modules.errors import InputError
 
 MAX_FILE_BYTES = 1 << 30
-ENCODINGS = ["utf_8", "gb18030", "cp950", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "gb18030", "cp950", "big5hkscs", "utf_16", "cp1252"]
 
 _inputs: ContextVar[set[Path]] = ContextVar("inputs")
 

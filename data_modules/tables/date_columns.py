@@ -22,7 +22,12 @@ _MINGUO = re.compile(r"(?:民国\s*(?=\d)|(?<![\d:])(?=[01]\d\d(?:\s*[-/.年]|\d
 _UNORDERED = re.compile(r"(?<![\d:])(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)(?!\d)")
 _SHORT_YEAR = re.compile(r"(?<!\d)(\d\d)(?=\s*年)")
 _YEARLESS = re.compile(rf"\d\d?\s*[-/月]\s*\d\d?(?![-/.\d])|{MONTH_NAME}\.? \d\d?\b|\d\d? {MONTH_NAME}", re.IGNORECASE)
-_ZONED = re.compile(r"\d:?\d\d(?:\.\d+)?\s*(?:[AP]M\s*)?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)\b")
+_ZONED = re.compile(r"\d:?\d\d(?:\.\d+)?\s*(?:[AP]M\s*)?(?:Z|UTC|GMT|[ECMP]DT|[EMP]ST|[+-]\d\d(?::?\d\d)?)\b")
+_US_ZONES = {
+    name: -3600 * hours
+    for name, hours in {"EDT": 4, "EST": 5, "CDT": 5, "MDT": 6, "MST": 7, "PDT": 7, "PST": 8}.items()
+}
+"""Those of RFC 2822 but CST, which Chinese sites write for their own."""
 _NUMBER = re.compile(r"\d{5,19}(?:\.\d+)?")
 _EXCEL_ZERO = dt.date(1899, 12, 30)
 _PLACEHOLDERS = {dt.date(1970, 1, 1), dt.date(1900, 1, 1), _EXCEL_ZERO, dt.date.min, dt.date.max}
@@ -111,7 +116,9 @@ class _Posix(parser.parserinfo):
 
 def _parsed(cell: str, default: dt.datetime) -> dt.datetime | None:
     try:
-        return parser.parse(cell, _Posix(), default=default, fuzzy=True, tzinfos=lambda _, offset: offset)
+        return parser.parse(
+            cell, _Posix(), default=default, fuzzy=True, tzinfos=lambda name, offset: _US_ZONES.get(name, offset)
+        )
     except (ValueError, OverflowError):
         return None
 

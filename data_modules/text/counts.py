@@ -62,6 +62,8 @@ def _count(match: re.Match[str]) -> int | None:
     number, before, after = match["number"], match.string[: match.start()], match.string[match.end() :]
     if _OTHER_UNIT.match(after):
         raise ValueError("a length in words or characters cannot be kept to; give a count of nodes")
+    if before.endswith("第") or after.startswith("几") or before.endswith("几"):
+        raise ValueError("the count is not clear; give a number of nodes")
     is_counted = (
         number[0].isdecimal() or not before + after or _NODES.match(match.string, match.end()) or _LIMIT.search(before)
     )

@@ -16,8 +16,9 @@ from dtels.data_modules.text.words import is_latin
 
 _SMALL = r"(?:\d{1,2}|[一二三四五六七八九十]{1,3})"
 _CHINESE = re.compile(
-    r"(?=[\d去今本前明同当次翌上下昨大民这周星礼一二三四五六七八九十])(?:(?<![\d.])"
-    r"(?:(?:(?P<year>\d{4})|(?:民国\s?|(?=1\d\d\s?年))(?P<minguo>\d{2,3})|(?P<years>[去今本前明同当次翌]))\s?年\s?)?"
+    r"(?=[\d去今本前明同当次翌上下昨大民这周星礼一二三四五六七八九十])(?:(?<![\d.])(?<![农阴旧]历)"
+    r"(?:(?:(?P<year>\d{4}|[一二][〇零一二三四五六七八九]{3})|(?:民国\s?|(?=1\d\d\s?年))(?P<minguo>[\d〇零一二三四五六七八九十]{2,3})"
+    r"|(?P<years>[去今本前明同当次翌]))\s?年\s?)?"
     rf"(?:(?P<month>{_SMALL})\s?月\s?|(?P<months>[上本下同当次])个?月)?(?P<day>{_SMALL})\s?(?(month)[日号]|(?(months)[日号]|(?:日|号(?=[凌上中下早晚]))))"
     r"(?![元均内线游])"
     r"|(?P<weeks>上上|[上本这下])?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?![次个年场天至到])"
@@ -86,7 +87,7 @@ def _resolve(match: re.Match[str], published: dt.date, account: Mention | None) 
         if not day:
             return None
         if has_year:
-            stated = int(parts.get("year", 0)) or ("minguo" in parts and int(parts["minguo"]) + MINGUO_ZERO)
+            stated = (number_of(parts.get("year") or parts.get("minguo", "0")) or 0) + MINGUO_ZERO * ("minguo" in parts)
             base, step = _step(parts.get("years", "今"), published, account)
             date = in_year(day, stated or base.year + step)
         elif date := _continued(day, published, account):
@@ -121,7 +122,8 @@ def _day_of_month(match: re.Match[str], published: dt.date, account: Mention | N
 
     if match["months"]:
         return in_month(*_step(match["months"], published, account))
-    if not match["day"].isdecimal() or _is_duration(match):
+    is_lunar = match.string[match.start() - 1 : match.start()] == "月"  # Its month was not read, as in 农历3月15日.
+    if is_lunar or not match["day"].isdecimal() or _is_duration(match):
         return None
     ahead = 28 if _is_planned(match) else MONTH_DAYS_AHEAD
     now = _latest((in_month(published, step) for step in (1, 0, -1)), published, MONTH_DAYS_AHEAD)

@@ -1,5 +1,6 @@
 """Which articles are of the topic. Those that name it are seeds, and others are judged by their likeness to them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -14,8 +15,10 @@ from dtels.data_modules.text.vectors import Floats, inverse_frequency, shares, t
 from dtels.model.prior.network import Features, Inputs, Network
 
 TEXT_READ = 1000
-ON_TOPIC, PRESENT = -0.5, 1.0
-"""The log-odds from which an article is kept, and those that one must reach to show that the topic is there at all."""
+ON_TOPIC, IN_MIXTURE = -0.5, 0.5
+"""The log-odds from which an article is kept. More is asked where most articles are of other stories."""
+PRESENT_PER_LOG, PRESENT_AT_MOST = 0.35, 2.5
+"""The log-odds that one article must reach to show that the topic is there. They grow with the file."""
 NAME_TAGS = ("nr", "ns", "nt", "nz", "eng", "x")
 
 
@@ -25,16 +28,32 @@ def on_topic(topic: Topic, judge: Network) -> Topic:
         return topic
     inputs = relevance_inputs(topic.title, topic.articles)
     log_odds, naming = judge(inputs), inputs.features["text_pairs"] > 0
-    if log_odds.max() < PRESENT or not naming.any():
+    present = min(PRESENT_PER_LOG * math.log(len(log_odds)), PRESENT_AT_MOST)
+    if log_odds.max() < present or _lacks_names(inputs.features):
         if topic.title_from == "user":
             raise InputError(f"no article is about the topic {topic.title!r}; name it in words that the articles use")
         return topic
     if topic.title_from == "file" and 3 * naming.sum() < len(naming):
         return topic
-    # An article that shares nothing with the title must be echoed by others: a bare headline by half, any other at all.
-    is_echoed = inputs.features["echoed"] > np.array([0 if article.text else 0.5 for article in topic.articles])
-    is_kept = (log_odds > ON_TOPIC) & (is_echoed | (inputs.features["text_characters"] > 0))
+    least = ON_TOPIC if np.median(log_odds) > ON_TOPIC else IN_MIXTURE
+    is_kept = (log_odds > least) & _is_tied_in(topic.articles, inputs.features)
     return replace(topic, articles=tuple(compress(topic.articles, is_kept)))
+
+
+def _is_tied_in(articles: Sequence[Article], features: Features) -> np.ndarray:
+    """Whether each article names the topic or is echoed by others. A bare headline needs half of it echoed.
+
+    Where some articles name the whole topic and most do not, the file holds other news: a stray word is no tie.
+    """
+    is_mixed = features["best_text_characters"] > 0.9 and (features["seed"] > 0.05).mean() < 0.5
+    echoed = features["echoed"] > np.array([0.1 * is_mixed if article.text else 0.5 for article in articles])
+    return echoed | (features["text_characters"] > 0.3 * is_mixed)
+
+
+def _lacks_names(features: Features) -> bool:
+    """Whether no article has a term of the title, or any of the names in it: a blast elsewhere is another story."""
+    is_elsewhere = features["has_name"] and features["found_names"] == features["found_opening"] == 0
+    return bool(features["found_pairs"] == 0 or is_elsewhere)
 
 
 def strays_of(topic: Topic, kept: Iterable[Article]) -> dict[str, tuple[str, ...]]:

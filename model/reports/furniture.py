@@ -50,7 +50,7 @@ def _qualifies(label: str) -> bool:
 
 
 def _is_verdict(label: str) -> bool:
-    return len(label) <= 12 and bool(STANCE.search(label)) and not re.search(f"{_SITE}$", label)
+    return len(label) <= 12 and bool(STANCE.search(label)) and ("谣" in label or not re.search(f"{_SITE}$", label))
 
 
 def _is_site_tail(tail: str, title: str) -> bool:

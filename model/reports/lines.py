@@ -36,7 +36,9 @@ def lines_of(text: str, subject: frozenset[str], limit: int = 6) -> list[str]:
         if first and STANCE.search(before) and gap[:1] not in "？?":
             break
         after_hook = gap[:1] in "！!？?。" or (first == 1 and width(before) <= 4)
-        if first and (clause[0].islower() or not (after_hook or subject & terms(clause[:4]))):
+        if first and (
+            clause[0].islower() or REJOINDER.match(clause) or not (after_hook or subject & terms(clause[:4]))
+        ):
             continue
         for last in (last for last in ends if first <= last < MAX_CLAUSES):
             line = _tidy("".join(map("".join, parts[first : last + 1])))

@@ -14,6 +14,6 @@ DENIAL = re.compile(_DENIALS)
 NEGATION = re.compile(f"{_DENIALS}|{_NEGATIONS}")
 STANCE = re.compile(f"{_DENIALS}|{_NEGATIONS}|{_HEDGES}")
 REJOINDER = re.compile(
-    r"但|然而|却|其实|实[为则际]|纯属|系|经[查核]|真相|[这该此上][一个则述]?(?:说|消息|传|信息|言论|内容)"
+    r"但|然而|却|其实|实[为则际]|纯属|系|经[查核]|真相|这只?是|[这该此上][一个则述]?(?:说|消息|传|信息|言论|内容)"
 )
 """Opens a clause that answers the one before it."""

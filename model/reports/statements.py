@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dtels.data_modules.text.mentions import Mention
 from dtels.data_modules.text.words import is_latin, one_line
-from dtels.model.reports.stance import STANCE
+from dtels.model.reports.stance import DENIAL, REJOINDER, STANCE
 
 DATE_WITHIN, SENTENCE_CHARS = 30, 400
 """A date that stands further into its sentence belongs to a lesser clause."""
@@ -36,8 +36,17 @@ class Dated(NamedTuple):
 
 
 def first_sentence(text: str) -> str:
-    end = _END.search(text, 0, SENTENCE_CHARS)
-    return one_line(text[: end.end()] if end else text[:SENTENCE_CHARS])
+    return one_line(text[: _end_of_claim(text, 0)])
+
+
+def _end_of_claim(text: str, start: int) -> int:
+    """Where a sentence ends, or the next one if that takes it back, as 经核实，该消息不实 does."""
+    for is_first in (True, False):
+        end = _END.search(text, start, start + SENTENCE_CHARS)
+        start = end.end() if end else min(start + SENTENCE_CHARS, len(text))
+        if is_first and not (REJOINDER.match(text, start) and DENIAL.search(text, start, start + DATE_WITHIN)):
+            break
+    return start
 
 
 def without_attribution(sentence: str) -> str:
@@ -52,8 +61,7 @@ def dated_statement(text: str, mention: Mention) -> Dated | None:
     opening = max((end.end() for end in _END.finditer(text, start, mention.start)), default=0)
     if mention.start - opening > DATE_WITHIN:
         return None
-    ending = _END.search(text, mention.end, mention.end + SENTENCE_CHARS)
-    stop = ending.end() if ending else min(mention.end + SENTENCE_CHARS, len(text))
+    stop = _end_of_claim(text, mention.end)
     before, after = text[opening : mention.start].rpartition("；")[2], text[mention.end : stop].partition("；")[0]
     subject = _BEFORE_DATE.sub("", before, count=1)
     if _BOUND_BEFORE.search(subject) or _BOUND_AFTER.match(after):

@@ -42,7 +42,7 @@ def mixtures(topic: Topic, others: Sequence[Topic]) -> Iterator[list[tuple[Artic
         return chance.sample(items, min(most, len(items)))
 
     def strays(stories: int, each: int) -> list[Article]:
-        return [a for other in chance.sample(others, min(stories, len(others))) for a in some(other.articles, each)]
+        return [article for other in some(others, stories) for article in some(other.articles, each)]
 
     own = topic.articles
     files = [
@@ -51,6 +51,9 @@ def mixtures(topic: Topic, others: Sequence[Topic]) -> Iterator[list[tuple[Artic
         some(own, 100) + strays(chance.randint(1, 4), 100),
         some(own, chance.randint(1, 4)),
         [*own, *strays(chance.randint(1, 3), 1)],
+        some(own, chance.randint(1, 6)) + strays(chance.randint(2, 10), 1),
+        some(own, chance.randint(2, 8)) + strays(chance.randint(2, 5), chance.randint(1, 3)),
+        strays(chance.randint(3, 10), 1),
         some(own, 20) + strays(10, 40),
         some(own, chance.randint(4, 15)) + strays(chance.randint(0, 3), chance.choice([1, 2, 6, 12, 25])),
         strays(chance.randint(1, 8), chance.choice([6, 30])),
@@ -60,7 +63,7 @@ def mixtures(topic: Topic, others: Sequence[Topic]) -> Iterator[list[tuple[Artic
         kept = chance.choice([None, None, 100, 50, 0])  # Some files have short bodies, or headlines alone.
         rows = [(replace(article, text=article.text[:kept]), article in members) for article in articles]
         days = sorted({article.date for article, is_own in rows if is_own})
-        if sum(is_own for _, is_own in rows) > 0.75 * len(rows) and chance.random() < 0.6:
+        if sum(is_own for _, is_own in rows) > max(0.85 * len(rows), 8) and chance.random() < 0.6:
             silent = set(some(days[1:], len(days) // 3))
             rows = [(_unnamed(a, topic.title) if is_own and a.date in silent else a, is_own) for a, is_own in rows]
         if len(rows) < 50 and chance.random() < 0.4:
