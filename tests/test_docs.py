@@ -83,6 +83,8 @@ def test_commands(cli, page, tiny_model, tiny_nli, request, monkeypatch):
     for program, *arguments in commands(page):
         assert program == "dtels"
         arguments = [str(tiny_model) if word == SMALL_MODEL else word for word in arguments]
+        if "mix" in arguments:  # The sample has only one validation topic.
+            arguments[-1] = "splits/train"
         arguments += smaller.get(arguments[arguments[0] == "data"], [])
         with ExitStack() as servers:
             if ADDRESS in arguments and arguments[0] == "data":

@@ -5,8 +5,11 @@ import json
 import pytest
 
 from dtels.data_modules.corpora.benchmark import read_benchmark, write_benchmark
+from dtels.eval.mixtures import mixture_table
 from dtels.eval.probes import damage_table
 from dtels.eval.scorer import Scorer
+from dtels.model.prior.prior import shipped_prior
+from dtels.train.prior.labels import invented_topics
 
 from .tiny import read_rows
 
@@ -102,3 +105,20 @@ def test_ccks_is_far_ahead_of_the_organisers_submission(cli, real_data, tmp_path
 
     assert cli("summarize", real_data / "ccks", "--format=ccks", "--output", tmp_path / "ours.jsonl").code == 0
     assert recall(real_data / "ccks/baseline_datewise.jsonl") < 1 < 8 < recall(tmp_path / "ours.jsonl")
+
+
+def test_the_whole_prior_is_fitted_from_its_labels_and_beats_chance_out_of_fold(cli, real_data, tmp_path, monkeypatch):
+    monkeypatch.setattr("dtels.train.prior.whole.invented_topics", lambda: invented_topics()[:8])
+    small = [topic for topic in read_benchmark(real_data / "train") if len(topic.articles) < 45]
+    write_benchmark(tmp_path / "train", small[:10])
+    write_benchmark(tmp_path / "val", small[10:12])
+    lines = cli("data", "cross-validate", tmp_path).out.splitlines()
+    cells = {row[1].strip(): row[2:-1] for row in (line.split("|") for line in lines) if len(row) > 2}
+    assert float(cells["Info"][0].split()[0]) > 20
+    assert float(cells["the same event"][1]) == 88
+
+
+def test_a_story_that_is_a_twentieth_of_a_file_keeps_to_its_own_lines(real_data):
+    table = mixture_table(read_benchmark(real_data / "val")[:8], shipped_prior())
+    assert table["a twentieth"]["lines on the topic"] > 90
+    assert table["absent"]["refused"] > 70 > table["a twentieth"]["refused"] == 0

@@ -18,7 +18,7 @@ A LoRA adapter for `{base_model}` that picks and words the events of a timeline 
 ## Data
 
 Trained on `{data}`. Weights trained on DTELS-Bench (CC BY-NC-SA 4.0) are for non-commercial use only,
-and so is the prior that ships with dtels, which this folder may hold.
+and so is the prior that ships with dtels, which every checkpoint uses.
 
 ## Validation
 

@@ -42,7 +42,7 @@ def scaling(topics: Sequence[Topic]) -> Rows:
     rows, pooled = {}, [article for topic in topics for article in topic.articles]
     for size in LARGE_INPUTS:
         articles = tuple(replace(article, id=str(id)) for id, article in enumerate(islice(cycle(pooled), size)))
-        story = replace(topics[0], articles=articles)
+        story = replace(topics[0], title="?", articles=articles)  # A real title would keep most of them out.
         rows[f"{size} articles, CLI"] = row(_by_cli([story]))
         rows[f"{size} articles, Python"] = row(time_call(_by_python, [story])[0])
     return rows
