@@ -1,4 +1,4 @@
-"""The LightningModule: a LoRA adapter that learns to score candidates and to write lines."""
+"""The LightningModule: a LoRA adapter that learns to score events and to write lines."""
 
 import math
 from typing import Any
@@ -92,7 +92,7 @@ class TimelineModule(pl.LightningModule):
         return Decoder(prior, self.decoding, LanguageModel(engine, self.prompter), self.alpha)
 
     def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-        """Binary cross-entropy of the scores against each candidate's InfoScore, and cross-entropy of the answers."""
+        """Binary cross-entropy of the scores against each event's InfoScore, and cross-entropy of the answers."""
         logits = logits_at(self.lm, batch.pack, torch.cat([batch.marks, batch.answer_places]))
         at_marks, at_answers = logits.split([len(batch.marks), len(batch.answer_places)])
         scores = batch.prior + self.log_alpha.exp() * (at_marks[:, self.prompter.yes] - at_marks[:, self.prompter.no])

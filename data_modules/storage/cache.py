@@ -28,7 +28,7 @@ def code_identity() -> str:
     """A hash of the code and weights that turn files into timelines and examples. No cached result outlives them."""
     root, digest = Path(__file__).parents[2], hashlib.sha256()
     for folder in ("data_modules", "model", "train"):
-        for path in sorted(path for path in (root / folder).rglob("*.*") if path.suffix != ".pyc"):
+        for path in sorted(path for path in (root / folder).rglob("*.*") if "__pycache__" not in path.parts):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 

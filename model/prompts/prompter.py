@@ -30,13 +30,13 @@ class PromptFormat:
     Args:
         conditioning: How the granularity is stated: `auto` as it was asked for, `node` as a count, `prompt` in words,
             `one-shot` by an example timeline, or `none`.
-        readout: Where a candidate's score is read: at the end of its `line`, or after the whole `list`.
-        evidence: Follow each candidate with its sources and its day's articles, as in `3/12`: for use without a prior.
-        window: Candidates in one prompt, at most.
-        passage_chars: Characters of each candidate's lead passage shown when scoring.
+        readout: Where an event's score is read: at the end of its `line`, or after the whole `list`.
+        evidence: Follow each event with its sources and its day's articles, as in `3/12`: for use without a prior.
+        window: Events in one prompt, at most.
+        passage_chars: Characters of each event's lead passage shown when scoring.
         source_chars: Characters of the lead passage shown when writing.
         max_tokens: The longest prompt with its answer. The model's context lowers it.
-        yes: A single token that keeps a candidate.
+        yes: A single token that keeps an event.
         no: A single token that drops it.
         date: The date step's instruction.
         merge: The merge step's instruction.

@@ -11,7 +11,7 @@ from dtels.model.engines.packing import Pack, pack
 from dtels.train.examples.maker import Example
 
 MARKS_PER_EXAMPLE = 4
-"""Every scored candidate weighs the same, and this many weigh as much as one written answer."""
+"""Every scored event weighs the same, and this many weigh as much as one written answer."""
 
 
 @dataclass

@@ -16,7 +16,7 @@ from dtels.model.prompts.prompter import Prompter, Window
 from dtels.train.examples.targets import align, blend, targets_by_count
 
 SAME_EVENT = 0.5
-"""The InfoScore from which a reference line counts as a wording of a candidate."""
+"""The InfoScore from which a reference line counts as a wording of an event."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Example:
 
 @dataclass
 class ExampleMaker:
-    """Draws one topic's examples from the candidates that the decoder would see."""
+    """Draws one topic's examples from the events that the decoder would see."""
 
     topic: Topic
     story: Story

@@ -1,4 +1,4 @@
-"""What a candidate is targets at a granularity: its lexical InfoScore on the reference node that suits it best."""
+"""The target of an event or a candidate at a granularity: its best lexical InfoScore on a reference node."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
@@ -35,12 +35,12 @@ def align(events: Sequence[Dated], reference: Sequence[Node]) -> Floats:
 
 
 def targets_by_count(events: Sequence[Dated], references: Mapping[str, Sequence[Node]]) -> dict[int, Floats]:
-    """Each event's targets at each reference level, keyed by the level's length."""
+    """Each event's target at each reference level, keyed by the level's length."""
     return {len(nodes): align(events, nodes).max(axis=1) for nodes in references.values()}
 
 
 def blend(targets: Mapping[int, Floats], count: int) -> Floats:
-    """Worth at any count: between two levels a mix of them, by the count's logarithm; outside, the nearest level."""
+    """Targets at any count: between two levels a mix of them, by the count's logarithm; outside, the nearest level."""
     counts = sorted(targets)
     shares = [np.interp(np.log(count), np.log(counts), level) for level in np.eye(len(counts))]
     return np.dot(shares, [targets[level] for level in counts])
