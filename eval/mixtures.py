@@ -35,7 +35,9 @@ def mixture_table(topics: Sequence[Topic], prior: Prior) -> dict[str, dict[str, 
     judge = prior.judges["on_topic"]
     keeps_all = Network(judge.features, (), judge.weights | {"last.bias": judge.weights["last.bias"] + 1000})
     unfiltered = replace(prior, judges=prior.judges | {"on_topic": keeps_all})
-    return {"alone, with no filter": _row(files["alone"], unfiltered)} | {k: _row(f, prior) for k, f in files.items()}
+    return {"alone, with the judge off": _row(files["alone"], unfiltered)} | {
+        k: _row(f, prior) for k, f in files.items()
+    }
 
 
 def _row(files: Sequence[tuple[Topic, Sequence[Article]]], prior: Prior) -> dict[str, float]:

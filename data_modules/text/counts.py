@@ -3,6 +3,7 @@
 import re
 
 from dtels.data_modules.text.chinese import NUMERAL, number_of
+from dtels.data_modules.text.cues import READ_CHARS
 
 MAX_COUNT = 1000
 
@@ -42,14 +43,10 @@ def count_in(text: str) -> int | None:
     """The count in lower-case, simplified text, or None if it has none. What cannot be done is a `ValueError`."""
     if re.search(r"[^\W\d_]", text) is None and not text.isdecimal():
         text = text if _QUANTITY.fullmatch(text) else "0"
-    text = (
-        _IDIOM.sub(" ", text[:500])
-        if not _TIME.search(text[:500].replace("每一天", "").replace("一天一天", ""))
-        else ""
-    )
-    if not text:
+    text = text[:READ_CHARS]
+    if _TIME.search(text.replace("每一天", "").replace("一天一天", "")):
         raise ValueError("a span of time or a rate is no granularity; give a count, and --since or --until")
-    counts = {count for match in _QUANTITY.finditer(text) if (count := _count(match)) is not None}
+    counts = {count for match in _QUANTITY.finditer(_IDIOM.sub(" ", text)) if (count := _count(match)) is not None}
     if len(counts) > 1:
         raise ValueError(f"it has the counts {' and '.join(map(str, sorted(counts)))}; give one")
     if any(not 1 <= count <= MAX_COUNT for count in counts):
