@@ -33,7 +33,7 @@ from dtels.model.catalog import load_method
 from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import run_method
 from dtels.model.prior.prior import PRIOR_FILE
-from dtels.model.prompts.prompter import Instruction
+from dtels.model.prompts.format import Instruction
 
 __all__ = ["ChatSettings", "CitedTimeline", "InputError", "Summarizer", "TableOptions", "load_topics", "save"]
 
@@ -55,13 +55,13 @@ class Summarizer:
         """
         Args:
             checkpoint: A checkpoint's folder, or its id on the Hugging Face Hub.
-            method: By default `lora` with a checkpoint, and `evidence` without one.
-            llm: The model of `lp`, `hm` and `topic-only`. For `lora`, another place of the checkpoint's base model,
-                or a server that runs its export.
-            instruction: How those three methods state the granularity.
+            method: By default `lora` with a checkpoint, `chat` with only an `llm`, and otherwise `evidence`.
+            llm: The model of `chat`, `lp`, `hm` and `topic-only`. For `lora`, another place of the checkpoint's
+                base model, or a server that runs its export.
+            instruction: How those four methods state the granularity.
         """
         folder = _checkpoint_folder(checkpoint) if checkpoint else None
-        self.name = method or ("lora" if folder else "evidence")
+        self.name = method or ("lora" if folder else "chat" if llm and llm.model else "evidence")
         self._method = load_method(self.name, folder, llm or ChatSettings(), instruction)
         self.identity = code_identity(), self.name, folder and model_identity(str(folder)), llm, instruction
         """All that its timelines depend on, besides the topic."""

@@ -56,6 +56,8 @@ class Topic:
     """The reference's dates, only in runs that are labelled as using them."""
     title_from: Literal["user", "data", "file"] = "data"
     """A title that the user asked for must be found in the articles. A file's name need not say what they are about."""
+    focus: str = ""
+    """A reader's angle, such as 赔偿. Events of that angle are favoured."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "articles", tuple(sorted(self.articles)))
@@ -77,6 +79,8 @@ class Event:
     coverage: int = 0
     """How many of the topic's articles were published on its date."""
     covers: tuple["Event", ...] = ()
+    reports: tuple[tuple[str, str], ...] = ()
+    """Its most typical reports, each as a statement and the passage around it. That of its line comes first."""
 
     def node(self, summary: str | None = None) -> Node:
         ids = tuple(dict.fromkeys(source.id for source in self.sources))

@@ -5,6 +5,7 @@ __lazy_modules__ = [
     "dtels.model.checkpoint.folder",
     "dtels.model.baselines.prompted",
     "dtels.model.baselines",
+    "dtels.model.chat.untrained",
 ]
 
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ from dtels.data_modules.text.granularity import Granularity
 from dtels.model.baselines import clustering, datewise
 from dtels.model.baselines.prompted import HierarchicalMerging, LongPrompt, TopicOnly
 from dtels.model.chat.chat import Chat
+from dtels.model.chat.untrained import FORMAT, ChatModel
 from dtels.model.checkpoint.export import load_served_decoder
 from dtels.model.checkpoint.folder import load_decoder
 from dtels.model.decoder import Decoder
@@ -26,10 +28,11 @@ from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import Draft, Method
 from dtels.model.prior.prior import PRIOR_FILE, Prior, shipped_judges, shipped_prior
 from dtels.model.prior.relevance import on_topic, strays_of
-from dtels.model.prompts.prompter import Instruction
+from dtels.model.prompts.format import Instruction
+from dtels.model.prompts.texts import Texts
 
-MethodName = Literal["lora", "evidence", "datewise", "clustering", "random", "lp", "hm", "topic-only"]
-PROMPTED = ("lp", "hm", "topic-only")
+MethodName = Literal["lora", "chat", "evidence", "datewise", "clustering", "random", "lp", "hm", "topic-only"]
+PROMPTED = ("chat", "lp", "hm", "topic-only")
 
 
 def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruction: Instruction = "node") -> Method:
@@ -44,6 +47,13 @@ def load_method(name: str, checkpoint: Path | None, chat: ChatSettings, instruct
     if name in PROMPTED:
         if not chat.model:
             raise InputError(f"the method {name} needs --model")
+        if name == "chat":
+            return Decoder(
+                shipped_prior(),
+                lm=ChatModel(
+                    Chat(chat), Texts(replace(FORMAT, conditioning="auto" if instruction == "node" else instruction))
+                ),
+            )
         kinds: dict[str, Callable[..., Method]] = {"lp": LongPrompt, "hm": HierarchicalMerging, "topic-only": TopicOnly}
         return _kept_to_topic(kinds[name](Chat(chat), instruction))
     if name == "random":

@@ -14,8 +14,11 @@ class Decoding:
 
     Args:
         prior: `full`, `blind` to the granularity, or `off`.
-        max_candidates: Events that the date step reads, the prior's best.
+        max_candidates: Events that the model reads, the prior's best.
+        date: Let the model say what is an event, what is the same event, and on what day.
+        merge: Let the model say which events stay.
         hierarchical: Merge level by level. Otherwise one level chooses the nodes.
+        choose_lines: Let the model choose among the sources' lines for a node.
         write: Let the model word the lines. Otherwise they are the sources' own words.
         enforce_count: Give exactly the count that was asked for. Otherwise the model decides it.
         stated: Put this granularity in the prompts, whatever is asked for. It is for the mismatch ablation.
@@ -23,7 +26,10 @@ class Decoding:
 
     prior: PriorMode = "full"
     max_candidates: int = 400
+    date: bool = True
+    merge: bool = True
     hierarchical: bool = True
+    choose_lines: bool = True
     write: bool = True
     enforce_count: bool = True
     stated: str | None = None

@@ -57,6 +57,8 @@ def _notes(granularity: Granularity, draft: Draft) -> tuple[str, ...]:
         notes.append(f"{granularity.count} nodes were asked for, but only {found} distinct events were found")
     elif not found:
         notes.append("no events were found")
+    if unusable := draft.tally.get("unusable_replies"):
+        notes.append(f"{unusable} of the model's {draft.tally['replies']} replies could not be used")
     if draft.set_aside:
         notes.append(f"articles set aside: {', '.join(f'{len(ids)} {why}' for why, ids in draft.set_aside.items())}")
     return tuple(notes)

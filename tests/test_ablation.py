@@ -6,9 +6,10 @@ import nbformat
 import pytest
 
 from dtels.data_modules.text.granularity import Granularity
+from dtels.model.events.distinct import Distinct
 from dtels.model.events.story import Story
 from dtels.model.prior.prior import shipped_prior
-from dtels.model.prompts.prompter import state
+from dtels.model.prompts.texts import state
 
 GRIDS = ("conditioning", "mismatch", "decoder", "sweep", "no-prior")
 
@@ -46,7 +47,7 @@ def test_the_shipped_grids_share_their_runs_and_resume(cli, ablate, tmp_path, mo
 
 def test_the_granularity_reaches_an_unconditioned_arm_neither_by_prompt_nor_by_prior(flood):
     assert state(Granularity("5", 5), "none", "") == state(Granularity("N", 40), "none", "")
-    blind, full = (Story(flood, shipped_prior(), mode) for mode in ("blind", "full"))
+    blind, full = (Distinct.by_prior(Story(flood, shipped_prior(), mode)) for mode in ("blind", "full"))
     assert (blind.pool(5).prior == blind.pool(40).prior).all()
     assert (full.pool(5).prior != full.pool(40).prior).any()
 

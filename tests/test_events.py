@@ -178,16 +178,16 @@ def pool_of(days, scores, same=None):
 
 def test_a_likely_repeat_gives_way_and_folds_into_what_it_repeats():
     pool = pool_of([1, 29, 30], [3, 2, 1], [[0, 0.55, 0], [0.55, 0, 0], [0, 0, 0]])
-    assert [(e.text, [c.text for c in e.covers]) for e in pool.fold(pool.prior, 2).events] == [("0", ["1"]), ("2", [])]
+    assert pool.best(pool.prior, 2) == [0, 2]
+    assert pool.fold([0, 2]) == [(pool.events[1],), ()]
 
 
 @given(st.lists(st.tuples(st.integers(1, 60), st.floats(-5, 5)), min_size=1, max_size=12), st.integers(1, 5))
-def test_folding_level_by_level_keeps_the_count_and_every_sound_event_once(rows, count):
+def test_folding_keeps_the_count_and_every_sound_event_once(rows, count):
     pool = pool_of(*zip(*rows, strict=True))
-    half = pool.fold(pool.prior, 2 * count)
-    nodes = half.fold(half.prior, count).events
-    assert len(nodes) == min(count, len(rows))
-    assert sorted(int(event.text) for node in nodes for event in (node, *node.covers)) == list(range(len(rows)))
+    kept = pool.best(pool.prior, count)
+    assert len(kept) == min(count, len(rows))
+    assert sorted(kept + [int(event.text) for covers in pool.fold(kept) for event in covers]) == list(range(len(rows)))
 
 
 @given(st.lists(st.tuples(st.dates(), *[st.text("大桥通车3月5日，。？ a", max_size=20)] * 2), max_size=5))

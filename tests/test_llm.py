@@ -1,6 +1,7 @@
 """Reaching an LLM. A real server and a real local model show that it works; a scripted server supplies the faults."""
 
 import json
+import re
 import threading
 import time
 from collections import Counter
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dtels.app.api import Summarizer
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.sample import example_timeline, sample_split
 from dtels.data_modules.schema import Article, Timeline
@@ -22,6 +24,7 @@ from dtels.model.baselines.replies import parse_timeline
 from dtels.model.chat.chat import Chat
 from dtels.model.chat.replies import Reply
 from dtels.model.chat.served import PROBE
+from dtels.model.chat.untrained import picks_in
 from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import run_method
 
@@ -252,3 +255,50 @@ def test_a_content_filter_costs_one_call_and_is_reported(cli, scripted, sample, 
 def test_a_server_that_refuses_every_prompt_is_an_error(scripted):
     with pytest.raises(InputError, match="status 400"):
         scripted(lambda *_: 400).ask(["a"], 9)
+
+
+@pytest.mark.parametrize(
+    ("text", "picks"),
+    [
+        ("C A", [2, 0]),
+        ("CA", [2, 0]),
+        ("答：**C**、A。", [2, 0]),
+        ("Answer: [C], [A], [C]", [2, 0]),
+        ("第1组：A\n第2组：no\n第3组：C", [0, 2]),
+        ("2024-03-01 大桥在A地开工 [B]\n2024-03-02 GDP增长 [C]", [1, 2]),
+        ("No.", []),
+        ("无", []),
+        ("D", None),
+        ("I cannot help with that", None),
+        ("", None),
+    ],
+)
+def test_picks_are_read_as_chat_models_write_them(text, picks):
+    assert picks_in(Reply(text), 3, "no") == picks
+
+
+def test_a_chat_model_without_a_checkpoint_runs_the_decoder_in_few_calls(cli, scripted, sample, flood):
+    unwanted = Summarizer().timelines(flood, [5])[0].nodes[3].summary
+
+    def script(prompt, _):
+        if "每个编号" in prompt:
+            return "\n".join(
+                f"{n}. {line.replace('成功', '')}。" for n, line in re.findall(r"(\d+)\. 事件：(.*)", prompt)
+            )
+        letters = [letter for line, letter in re.findall(r"(.*) \[([A-Z])]", prompt) if unwanted not in line]
+        return " ".join(letters) if "第1组" not in prompt or "忠于" in prompt else "no"
+
+    chat, levels = scripted(script), [f"--granularity={level}" for level in ("N", 10, 5)]
+    result = cli("summarize", sample / "test", *levels, "--model=scripted", "--url", chat.url, "--format=jsonl")
+    rows = list(map(json.loads, result.out.splitlines()))
+    assert [(row["method"], len(row["timeline"])) for row in rows] == [("chat", 12), ("chat", 10), ("chat", 5)]
+    assert unwanted not in [node["summary"] for node in rows[2]["timeline"]]
+    assert rows[0]["tally"] == {"written": 12, "reworded": 1, "unsupported": 0, "replies": rows[0]["tally"]["replies"]}
+    assert len(chat.prompts) <= rows[0]["tally"]["replies"] <= 25
+
+
+def test_the_prior_stands_in_for_a_chat_models_unusable_replies_and_they_are_counted(scripted, flood):
+    chat = scripted(lambda *_: "I would rather talk about the weather.")
+    [ours] = Summarizer(llm=ChatSettings("scripted", chat.url)).timelines(flood, ["coarse"])
+    assert ours.nodes == Summarizer().timelines(flood, [5])[0].nodes
+    assert ours.notes[0] == f"{len(chat.prompts)} of the model's {len(chat.prompts)} replies could not be used"

@@ -5,10 +5,12 @@ import json
 import pytest
 
 from dtels.data_modules.corpora.benchmark import read_benchmark, write_benchmark
+from dtels.data_modules.corpora.layouts import read_topics
 from dtels.eval.mixtures import mixture_table
 from dtels.eval.probes import damage_table
 from dtels.eval.scorer import Scorer
 from dtels.model.prior.prior import shipped_prior
+from dtels.train.oracle import room_table
 from dtels.train.prior.labels import invented_topics
 
 from .tiny import read_rows
@@ -122,3 +124,9 @@ def test_a_story_that_is_a_twentieth_of_a_file_keeps_to_its_own_lines(real_data)
     table = mixture_table(read_benchmark(real_data / "val")[:8], shipped_prior())
     assert table["a twentieth"]["lines on the topic"] > 90
     assert table["absent"]["refused"] > 70 > table["a twentieth"]["refused"] == 0
+
+
+def test_an_lm_that_knew_the_references_would_get_the_best_events_through_the_decoder(real_data):
+    table = room_table(read_topics(real_data / "val")[::3], shipped_prior())
+    for level, best in table["the best of all events"].items():
+        assert table["evidence"][level] < table["an oracle merges"][level] >= 0.9 * best

@@ -14,13 +14,12 @@ from dtels.app.cli import main
 from dtels.model.checkpoint.export import load_served_decoder
 from dtels.model.checkpoint.folder import load_decoder
 from dtels.model.engines.settings import ChatSettings
-from dtels.model.events.story import Story
 from dtels.model.method import run_method
 from dtels.model.prompts.prompter import Question
 
 from .llama_cpp import llama_server
 from .processes import free_port
-from .tiny import SMALL_MODEL, read_rows
+from .tiny import SMALL_MODEL, ballot_of, read_rows
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +35,8 @@ def local(run_folder):
 
 
 def assert_scores_agree(served, local, flood):
-    windows = local.lm.prompter.date_windows(flood.title, Story(flood, local.prior).pool(10).in_date_order().events)
-    theirs, ours = (
-        np.concatenate(d.lm.engine.score(windows, d.lm.prompter.yes, d.lm.prompter.no)) for d in (served, local)
-    )
+    windows = local.lm.prompter.windows(ballot_of("event", flood))
+    theirs, ours = (np.concatenate(decoder.lm.margins(windows)) for decoder in (served, local))
     np.testing.assert_allclose(theirs, ours, atol=2e-3)
 
 

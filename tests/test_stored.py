@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 import torch
 
-from dtels.data_modules.schema import Event
+from dtels.data_modules.schema import Event, Topic
 from dtels.data_modules.storage.predictions import read_predictions, timeline_row
 from dtels.data_modules.text.granularity import Granularity
 from dtels.model.checkpoint.folder import load_decoder
 from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.method import run_method
+from dtels.model.prompts.ballots import Ballot, Option
 
 from .tiny import day, read_rows, write_rows
 
@@ -21,8 +22,12 @@ STORED = Path(__file__).parent / "stored"
 def test_a_checkpoint_of_format_1_scores_as_it_did(flood):
     decoder = load_decoder(STORED / "checkpoint-1", str(STORED / "base"), torch.float32)
     events = [Event(day(1), "大桥开工", (), ""), Event(day(2), "大桥通车", (), "")]
-    margins = decoder.lm.margins(decoder.lm.prompter.merge_windows("大桥", Granularity("5", 5), events))
-    assert [decoder.alpha, *margins] == pytest.approx([0.19862, 1.07821, 1.02208], abs=1e-4)
+    options, topic = [Option(event, 0) for event in events], Topic("1", "大桥", ())
+    [opinions] = decoder.lm.opinions([Ballot("merge", topic, options, events, Granularity("5", 5), 5, 5)])
+    assert opinions / 0.19862 == pytest.approx([1.07821, 1.02208], abs=1e-4)
+    by_day = decoder.lm.prompter.windows(Ballot("event", topic, options, events))
+    assert decoder.lm.prompter.template.decode(by_day[1].ids).endswith("主题：大桥\n2024-03-02\n大桥通车?")
+    assert decoder.lm.head.keys() == {"event", "merge"}
     assert decoder.prior.fine_count(flood.articles) == 15
     assert len(run_method(decoder, "lora", flood, [5])[0].nodes) == 5
 

@@ -1,9 +1,11 @@
 import json
 import os
 import shutil
+from collections import Counter
 from dataclasses import replace
 
 import filelock
+import numpy as np
 import peft
 import pytest
 import torch
@@ -18,20 +20,25 @@ from dtels.data_modules.storage.predictions import timeline_row
 from dtels.data_modules.text.granularity import Granularity
 from dtels.model.checkpoint.folder import WEIGHTS, load_decoder, save_checkpoint
 from dtels.model.checkpoint.manifest import Manifest
+from dtels.model.decoder import Decoder
 from dtels.model.decoding import Decoding
+from dtels.model.events.distinct import Distinct
 from dtels.model.events.story import Story
 from dtels.model.method import run_method
 from dtels.model.prior.prior import shipped_prior
-from dtels.model.prompts.prompter import PromptFormat
+from dtels.model.prompts.ballots import KINDS
+from dtels.model.prompts.format import PromptFormat
 from dtels.train import validator
 from dtels.train.examples.batches import MARKS_PER_EXAMPLE, BatchStream, collate
 from dtels.train.examples.maker import Example, ExampleMaker, Mix
+from dtels.train.examples.reward import reward_targets
+from dtels.train.examples.targets import align
 from dtels.train.gpu_check import SHAPES, Shape, check_device
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization
 
 from .processes import in_a_process
-from .tiny import history, read_rows
+from .tiny import ballot_of, history, read_rows
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +50,7 @@ def module(tiny_model):
 
 @pytest.fixture(scope="module")
 def examples(module, flood):
-    return list(ExampleMaker(flood, Story(flood, shipped_prior()), module.prompter, Mix(), 100, seed=0))
+    return list(ExampleMaker(flood, Story(flood, shipped_prior()), module.prompter, Mix(), Decoding(), seed=0))
 
 
 def test_a_run_validates_before_training_and_after_each_epoch(run_folder):
@@ -71,17 +78,16 @@ def test_a_checkpoint_is_an_adapter_without_pickles_that_plain_peft_loads(run_fo
 
 
 def test_examples_cover_every_step_count_and_words(module, examples):
-    assert {example.step for example in examples} == {"date", "merge", "write", "count"}
+    assert {example.step for example in examples} == {*KINDS, "write", "count"} - {"day"}
     merges = [module.prompter.template.decode(example.ids) for example in examples if example.step == "merge"]
     assert all(any(f"粒度：{count}个节点" in text for text in merges) for count in (3, 5, 7, 10, 12, 20))
     assert any("个节点" not in text for text in merges)
-    assert not any("粒度" in module.prompter.template.decode(e.ids) for e in examples if e.step == "date")
+    assert not any("粒度" in module.prompter.template.decode(e.ids) for e in examples if e.step in ("event", "same"))
 
 
 def test_a_written_example_is_the_inference_prompt_then_the_line_and_the_end_token(module, examples, flood):
     tokenizer = module.prompter.template.tokenizer
-    story = Story(flood, shipped_prior())
-    prompts = [module.prompter.write(flood.title, Granularity("5", 5), event) for event in story.pool(5).events]
+    prompts = [module.prompter.write(flood, Granularity("5", 5), o.event) for o in ballot_of("merge", flood).options]
     example = next(e for e in examples if e.step == "write" and "5个节点" in tokenizer.decode(e.ids))
     assert example.ids[: -example.answer_tokens] in prompts
     assert tokenizer.decode(example.ids[: -example.answer_tokens]).endswith("assistant\n<think>\n\n</think>\n\n")
@@ -94,10 +100,10 @@ def test_a_batch_of_eight_equals_eight_accumulated_and_checkpointing_leaves_grad
     def gradients(batches):
         module.zero_grad()
         for batch in batches:
-            (sum(module.losses(collate(batch))) / len(batches)).backward()
+            (sum(module.losses(collate(batch)).values()) / len(batches)).backward()
         return {name: p.grad.clone() for name, p in module.named_parameters() if "lora_B" in name}
 
-    eight = [e for step in ("date", "merge", "write", "count") for e in [e for e in examples if e.step == step][:2]]
+    eight = [e for step in ("event", "merge", "write", "count") for e in [e for e in examples if e.step == step][:2]]
     together = gradients([eight])
     assert module.lm.is_activation_checkpointing
     assert len(together) == 14
@@ -116,22 +122,13 @@ def test_our_adapter_and_attention_give_the_gradients_of_plain_peft(module, exam
     plain.prompter, longest = ours.prompter, max(examples, key=lambda example: len(example.ids))
     for one in (ours, plain):
         peft.set_peft_model_state_dict(one.lm, trained)
-        sum(one.losses(collate([longest]))).backward()
+        sum(one.losses(collate([longest])).values()).backward()
     gradients = [{name: p.grad for name, p in one.named_parameters() if p.requires_grad} for one in (ours, plain)]
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
 
 
-def test_a_line_whose_reference_its_sources_do_not_support_is_learned_as_it_stands(module, flood):
-    reworded = tuple(replace(node, summary=node.summary + "了") for node in flood.references["5"])
-    topic = replace(flood, references={"5": reworded})
-    made = ExampleMaker(topic, story := Story(topic, shipped_prior()), module.prompter, Mix(), 100, seed=0)
-    lines = {module.prompter.template.decode(e.ids[-e.answer_tokens :]) for e in made if e.step == "write"}
-    assert lines
-    assert lines <= {event.text for event in story.pool(5).events}
-
-
 def test_short_epochs_see_every_example_before_any_twice():
-    rows = [{"step": "date", "ids": [number]} for number in range(12)]
+    rows = [{"step": "count", "ids": [number]} for number in range(12)]
     streams = [BatchStream(rows, batch_size=1, epoch_examples=4, seed=0, rank=rank, ranks=2) for rank in (0, 1)]
     assert sorted(int(b.pack.ids[0]) for _ in range(3) for stream in streams for b in stream) == list(range(12))
 
@@ -154,7 +151,7 @@ def test_a_killed_run_resumes_exactly_and_always_in_train_mode(
         cli(*train_arguments, f"--output={tmp_path}")
     if killed_at:
         state = torch.load(tmp_path / "resume.ckpt", weights_only=True)["state_dict"]
-        assert all("lora_" in name or name == "log_alpha" for name in state)
+        assert all("lora_" in name or name == "weights" for name in state)
         assert "another model.rank" in refused(*train_arguments, f"--output={tmp_path}", "--model.rank=2")
     assert cli(*train_arguments, f"--output={tmp_path}").code == 0
     assert len(calls) == 9 + killed_at % 2
@@ -303,7 +300,7 @@ def test_a_checkpoint_cannot_make_its_loader_import_a_module(run_folder, tmp_pat
         "megatron_core": "planted",
     }
     (folder / "adapter_config.json").write_text(json.dumps(config))
-    assert load_decoder(folder).alpha == load_decoder(run_folder / "best").alpha
+    assert load_decoder(folder).lm.head == load_decoder(run_folder / "best").lm.head
 
 
 HARSH = ("--model.initial_alpha=30", "--optim.learning_rate=0.02")
@@ -323,11 +320,15 @@ def test_a_checkpoint_decodes_what_its_validation_did_and_the_base_model_does_no
 
 
 def test_best_is_never_worse_than_the_untrained_adapter(cli, train_arguments, tmp_path, monkeypatch):
-    summary, scores = validator._summary, iter([50, 50, 40, 45])
-    monkeypatch.setattr(
-        validator, "_summary", lambda cases, name: summary(cases, name) | {f"{name}/score": next(scores)}
-    )
-    assert "below the untrained adapter" in cli(*train_arguments, f"--output={tmp_path}").err
+    end, summary = validator.Validator.on_validation_epoch_end, validator._summary
+
+    def falling(self, *arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(validator, "_summary", lambda *some: summary(*some) | {"val/score": -len(self.history)})
+            end(self, *arguments)
+
+    monkeypatch.setattr(validator.Validator, "on_validation_epoch_end", falling)
+    assert "below the starting point" in cli(*train_arguments, f"--output={tmp_path}").err
     assert not any(
         weights.any() for name, weights in load_file(tmp_path / "best" / WEIGHTS).items() if "lora_B" in name
     )
@@ -341,7 +342,7 @@ def test_half_precision_keeps_the_adapter_and_alpha_whole(cli, train_arguments, 
 
 
 def test_a_loss_that_is_not_a_number_ends_the_run(refused, train_arguments, tmp_path, monkeypatch):
-    monkeypatch.setattr(TimelineModule, "losses", lambda *_: (torch.tensor(torch.nan), torch.tensor(0.0)))
+    monkeypatch.setattr(TimelineModule, "losses", lambda *_: {"scoring": torch.tensor(torch.nan)})
     assert "not a number at step 0" in refused(*train_arguments, f"--output={tmp_path}")
 
 
@@ -417,7 +418,59 @@ def test_a_prior_that_is_fitted_on_ones_own_topics_finds_the_events_of_another(c
 def test_the_losses_are_those_of_the_prior_with_the_margin_and_of_each_next_token(module):
     ids, prompter = [3, 4, 5, 6, 7], module.prompter
     logits = module.lm(torch.tensor([ids])).logits[0]
-    score = 1.5 + module.alpha * (logits[2, prompter.yes] - logits[2, prompter.no])
-    scoring, writing = module.losses(collate([Example("merge", ids, 2, [2], [1.5], [1.0])]))
-    torch.testing.assert_close(scoring, -torch.nn.functional.logsigmoid(score) / MARKS_PER_EXAMPLE)
-    torch.testing.assert_close(writing, torch.nn.functional.cross_entropy(logits[2:4], torch.tensor(ids[3:])))
+    losses = module.losses(collate([Example("merge", ids, 2, [2], [1.5], [1.0], [9])]))
+    for name, score in {"scoring": 1.5 + logits[2, 9] - logits[2, prompter.no], "head": torch.tensor(1.5)}.items():
+        torch.testing.assert_close(losses[name], -torch.nn.functional.logsigmoid(score) / MARKS_PER_EXAMPLE)
+    torch.testing.assert_close(losses["writing"], torch.nn.functional.cross_entropy(logits[2:4], torch.tensor(ids[3:])))
+
+
+@pytest.mark.parametrize(("ending", "is_learned"), [("了", True), ("，另有97人失踪", False)])
+def test_a_references_wording_is_learned_only_if_the_sources_support_it(module, flood, ending, is_learned):
+    reworded = tuple(replace(node, summary=node.summary + ending) for node in flood.references["N"])
+    topic = replace(flood, references={"N": reworded})
+    made = ExampleMaker(topic, Story(topic, shipped_prior()), module.prompter, Mix(), Decoding(), seed=0)
+    lines = {module.prompter.template.decode(e.ids[-e.answer_tokens :]) for e in made if e.step == "write"}
+    assert bool(lines) == is_learned
+    assert lines <= {node.summary for node in reworded}
+
+
+def test_training_starts_exactly_at_the_prior(module, flood):
+    decoder = replace(module.decoder(shipped_prior()), settings=Decoding(write=False))
+    ours, theirs = (run_method(method, "", flood, ["N", 3, 10]) for method in (decoder, Decoder(shipped_prior())))
+    assert ours == theirs
+
+
+def test_a_run_says_what_the_adapter_changed(cli, train_arguments, tmp_path):
+    frozen = ("--optim.learning_rate=0", "--optim.alpha_learning_rate=0", "--trainer.max_epochs=1")
+    assert "changed no line or choice" in cli(*train_arguments, *frozen, f"--output={tmp_path / 'a'}").err
+    assert "lines, such as “2" in cli(*train_arguments, *frozen, HARSH[0], f"--output={tmp_path / 'b'}").err
+
+
+def test_validation_turns_written_lines_off_if_they_score_worse(
+    cli, train_arguments, run_folder, tmp_path, monkeypatch
+):
+    def garbling(story, timelines, lm):
+        return [([event.text[::-1] for event in events], Counter(written=len(events))) for _, events in timelines]
+
+    assert Manifest.read(run_folder / "last").decoding.write
+    monkeypatch.setattr("dtels.model.decoder.write", garbling)
+    assert "so they are not used" in cli(*train_arguments, f"--output={tmp_path}").err
+    assert not Manifest.read(tmp_path / "last").decoding.write
+    assert history(tmp_path)[0]["val/score"] == history(tmp_path)[0]["evidence/score"]
+
+
+def test_the_reward_stage_goes_on_from_a_checkpoint(cli, refused, train_arguments, run_folder, tmp_path):
+    reward = (*train_arguments, "--config=reward", f"--model.start={run_folder / 'last'}", f"--output={tmp_path}")
+    assert "does not fit" in refused(*reward, "--model.rank=2")
+    assert cli(*reward).code == 0
+    start, first = history(run_folder)[-1], history(tmp_path)[0]
+    assert (first["alpha"], first["val/score"]) == (start["alpha"], start["val/score"])
+    assert history(tmp_path)[-1]["alpha"] != start["alpha"]
+
+
+def test_the_best_sampled_timelines_hold_the_references_events(flood):
+    pool = Distinct.by_prior(Story(flood, shipped_prior())).pool(5)
+    targets = reward_targets(flood, "5", pool, np.zeros(len(pool)), 64, np.random.default_rng(0))
+    is_wanted = align(pool.events, flood.references["5"]).max(axis=1) > 0.5
+    assert targets.sum() == pytest.approx(5)
+    assert targets[is_wanted].mean() > 1.5 * targets[~is_wanted].mean()

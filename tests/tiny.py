@@ -22,7 +22,7 @@ def build_qwen3(folder):
     import transformers
 
     from dtels.data_modules import sample
-    from dtels.model.prompts.prompter import PromptFormat
+    from dtels.model.prompts.format import PromptFormat
 
     bpe = tokenizers.ByteLevelBPETokenizer()
     text = [Path(sample.__file__).with_suffix(".yaml").read_text("utf-8"), *[str(PromptFormat()), "yes", "no"] * 20]
@@ -68,3 +68,16 @@ def history(folder):
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
     return path
+
+
+def ballot_of(kind, topic, count=5):
+    """A ballot over all the topic's events."""
+    from dtels.data_modules.text.granularity import Granularity
+    from dtels.model.events.distinct import Distinct
+    from dtels.model.events.story import Story
+    from dtels.model.prior.prior import shipped_prior
+    from dtels.model.prompts.ballots import Ballot, Option
+
+    events = Distinct.by_prior(Story(topic, shipped_prior())).events
+    stated = Granularity(str(count), count) if kind == "merge" else None
+    return Ballot(kind, topic, [Option(event, 0) for event in events], events[:3], stated, count, count)

@@ -9,7 +9,7 @@ import pytorch_lightning as pl
 from dtels.data_modules.errors import InputError
 from dtels.model.decoding import Decoding
 from dtels.model.engines.settings import ChatSettings
-from dtels.model.prompts.prompter import PromptFormat
+from dtels.model.prompts.format import PromptFormat
 from dtels.train.datamodule import TimelineData
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization, Run, Validation

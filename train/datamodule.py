@@ -13,7 +13,9 @@ from torch.utils.data import DataLoader
 from dtels.data_modules.corpora.splits import read_splits
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import Topic
-from dtels.data_modules.storage.cache import code_identity, key_of
+from dtels.data_modules.storage.cache import code_identity, key_of, model_identity
+from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.decoding import Decoding
 from dtels.model.events.story import Story
 from dtels.model.prompts.prompter import Prompter
 from dtels.train.examples.batches import BatchStream
@@ -21,7 +23,7 @@ from dtels.train.examples.maker import ExampleMaker, Mix
 
 _FEATURES = datasets.Features(
     {"step": datasets.Value("string"), "answer_tokens": datasets.Value("int32")}
-    | {name: datasets.List(datasets.Value("int32")) for name in ("ids", "marks")}
+    | {name: datasets.List(datasets.Value("int32")) for name in ("ids", "marks", "words")}
     | {name: datasets.List(datasets.Value("float32")) for name in ("prior", "targets")}
 )
 
@@ -67,20 +69,21 @@ class TimelineData(pl.LightningDataModule):
         stories: Callable[[], Iterator[Story]],
         prior_key: str,
         prompter: Prompter,
-        max_candidates: int,
+        decoding: Decoding,
         order_seed: int,
+        start: Path | None = None,
     ) -> None:
         """Tokenise the examples, or open them from the `datasets` cache. `stories` follows the training topics."""
 
         def rows() -> Iterator[dict[str, Any]]:
+            voter = load_decoder(start).lm if start else None
             for topic, story in zip(self.train_set, stories(), strict=True):
-                yield from map(asdict, ExampleMaker(topic, story, prompter, self.mix, max_candidates, self.seed))
+                yield from map(asdict, ExampleMaker(topic, story, prompter, self.mix, decoding, self.seed, voter))
 
         template = prompter.template
         model = sorted(template.tokenizer.get_vocab().items()), template.head, template.tail, prompter.limit
-        key = key_of(
-            code_identity(), self.train_set, prior_key, model, prompter.format, self.mix, max_candidates, self.seed
-        )
+        settings = prompter.format, self.mix, decoding, self.seed, start and model_identity(str(start))
+        key = key_of(code_identity(), self.train_set, prior_key, model, settings)
         try:
             examples = datasets.Dataset.from_generator(rows, _FEATURES, fingerprint=key)
         except datasets.exceptions.DatasetGenerationError as error:

@@ -15,7 +15,7 @@ from dtels.model.decoding import Decoding
 from dtels.model.engines.pretrained import fast_dtype
 from dtels.model.method import run_method
 from dtels.model.prior.prior import shipped_prior
-from dtels.model.prompts.prompter import PromptFormat
+from dtels.model.prompts.format import PromptFormat
 from dtels.train.examples.batches import collate
 from dtels.train.examples.maker import Example
 from dtels.train.module import TimelineModule
@@ -56,7 +56,7 @@ def check_device(shape: Shape, device: torch.device, steps: int) -> dict[str, An
     losses, clock = [], []
     for _ in range(WARM_UP_STEPS + steps):
         with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            loss = torch.stack(module.losses(batch)).sum()
+            loss = torch.stack(list(module.losses(batch).values())).sum()
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -81,7 +81,7 @@ def _examples(vocabulary: int, length: int) -> list[Example]:
     marks = list(range(length // 16 - 1, length, length // 16))
     targets = [float(index % 2) for index in range(len(marks))]
     return [
-        Example("merge", scored, 0, marks, [0.0] * len(marks), targets),
+        Example("merge", scored, 0, marks, [0.0] * len(marks), targets, list(range(len(marks)))),
         Example("write", written, answer_tokens=32),
     ]
 

@@ -93,8 +93,9 @@ def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
             lambda: priors.training_stories(mode),
             priors.key + mode,
             module.prompter,
-            settings.decoding.max_candidates,
+            settings.decoding,
             order_seed=settings.seed_everything,
+            start=module.start,
         )
         validator = Validator(data.val_set, priors.final, scorer, output, resolved)
         trainer.callbacks += [  # type: ignore[attr-defined]
@@ -114,7 +115,9 @@ def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
         if validator.history[-1]["step"] != trainer.global_step:  # As when max_steps ends a run within an epoch.
             trainer.validate(module, data, verbose=False)
         if trainer.is_global_zero and validator.best["step"] == 0:
-            log.warning("Every epoch scored below the untrained adapter, so best/ holds that; last/ is the trained one")
+            log.warning(
+                "Every epoch scored below the starting point, so best/ holds that; last/ is the trained adapter"
+            )
     return output
 
 

@@ -12,14 +12,14 @@ class Optimization:
 
     Args:
         learning_rate: The peak rate for the adapter.
-        alpha_learning_rate: The peak rate for the logarithm of alpha, the LM's weight beside the prior.
+        alpha_learning_rate: The peak rate for the head, which weighs the LM beside the prior.
         warmup: The share of all steps that warm up.
         weight_decay: For the adapter.
         patience: Stop after this many epochs without a better validation score.
     """
 
     learning_rate: float = 2e-4
-    alpha_learning_rate: float = 3e-3
+    alpha_learning_rate: float = 1e-2
     warmup: float = 0.05
     weight_decay: float = 0.01
     patience: int = 2

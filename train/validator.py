@@ -5,7 +5,7 @@ import io
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.decoder import Decoder
 from dtels.model.method import Method, run_method
 from dtels.model.prior.prior import Prior
+from dtels.train.changes import changes
 from dtels.train.model_card import model_card
 from dtels.train.module import TimelineModule
 
@@ -46,38 +47,46 @@ class Validator(pl.Callback):
     config: str
     """The resolved config, as YAML."""
     history: list[dict[str, float]] = field(default_factory=list)
-    """The metrics of each validation. The first is that of the untrained adapter."""
+    """The metrics of each validation. The first is that of the starting point."""
+    _evidence: list[Case] = field(default_factory=list, init=False)
 
     def on_validation_batch_end(
         self, trainer: pl.Trainer, module: Any, outputs: Any, batch: list[int], batch_index: int, loader_index: int = 0
     ) -> None:
         topics = [self.topics[index] for index in batch]
+        decoder, self._writes = module.decoder(self.prior), module.decoding.write
+        copying = replace(decoder, settings=replace(decoder.settings, write=False))
         with trainer.precision_plugin.forward_context():
-            cases = self._decode(module.decoder(self.prior), "lora", topics, self.scorer)
-        self._cases = _gathered(cases)
-        if not self.history:
-            baseline = self._decode(Decoder(self.prior), "evidence", topics, Scorer(self.scorer.entails))
-            self._baseline = _summary(_gathered(baseline), "evidence")
+            self._cases = self._written = self._decode(decoder, "lora", topics, self.scorer)
+            copied = self._decode(copying, "lora", topics, self.scorer) if self._writes else self._cases
+        self._writing_gain = _summary(self._written, "val")[SCORE] - _summary(copied, "val")[SCORE]
+        if self._writing_gain < 0:
+            self._cases, self._writes = copied, False
+        self._evidence = self._evidence or self._decode(
+            Decoder(self.prior), "evidence", topics, Scorer(self.scorer.entails)
+        )
 
     def on_validation_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
-        baseline = (
-            {k: v for k, v in self.history[0].items() if k.startswith("evidence/")} if self.history else self._baseline
-        )
-        metrics = _summary(self._cases, "val") | baseline
-        tally = sum((Counter(timeline.tally) for timeline, _ in self._cases), Counter[str]())
+        metrics = _summary(self._cases, "val") | _summary(self._evidence, "evidence")
+        tally = sum((Counter(timeline.tally) for timeline, _ in self._written), Counter[str]())
         if tally["written"]:
-            metrics["val/unsupported_lines"] = 100 * tally["unsupported"] / tally["written"]
+            metrics |= {
+                f"val/{name}_lines": 100 * tally[name] / tally["written"] for name in ("unsupported", "reworded")
+            }
+            metrics["val/writing_gain"] = self._writing_gain
         if self.scorer.judge:
             metrics["val/unusable_reviews"] = sum("coherence" not in scores for _, scores in self._cases)
         module.log_dict({name: float(value) for name, value in metrics.items()}, sync_dist=True)
         epoch = trainer.current_epoch + (trainer.state.fn == "fit")
-        self.history.append({"epoch": epoch, "step": trainer.global_step, "alpha": module.alpha} | metrics)
+        self.history.append(
+            {"epoch": epoch, "step": trainer.global_step, "alpha": module.head["merge"].alpha} | metrics
+        )
         if trainer.is_global_zero:
             self._publish(trainer, module, is_best=self.best is self.history[-1])
 
     @property
     def best(self) -> dict[str, float]:
-        """The first validation with the highest score. The untrained adapter's counts only if no other equals it."""
+        """The first validation with the highest score. The starting point's counts only if no other equals it."""
         return max(self.history, key=lambda metrics: (metrics[SCORE], metrics["step"] > 0))
 
     def state_dict(self) -> dict[str, Any]:
@@ -89,19 +98,23 @@ class Validator(pl.Callback):
     def _decode(self, method: Method, name: str, topics: list[Topic], scorer: Scorer) -> list[Case]:
         progress = tqdm(topics, desc=f"Validating {name}", unit="topic", leave=False, disable=None)
         cases = [(topic, t) for topic in progress for t in run_method(method, name, topic, list(topic.references))]
-        return [(timeline, result.scores) for (_, timeline), result in zip(cases, scorer(cases), strict=True)]
+        return _gathered([(timeline, r.scores) for (_, timeline), r in zip(cases, scorer(cases), strict=True)])
 
     def _publish(self, trainer: pl.Trainer, module: TimelineModule, is_best: bool) -> None:
         metrics, timelines = self.history[-1], [timeline for timeline, _ in self._cases]
-        manifest = Manifest(
-            module.name, module.alpha, module.prompter.format, module.decoding, metrics, module.four_bit
-        )
+        decoding = replace(module.decoding, write=self._writes)
+        manifest = Manifest(module.name, module.head, module.prompter.format, decoding, metrics, module.four_bit)
         texts = {"config.yaml": self.config, "README.md": model_card(manifest, self.scorer.entails.name, self.config)}
         for name in ["last", *["best"] * is_best]:
             save_checkpoint(self.output / name, module.lm, self.prior, manifest, texts)
         write_text(self.output / "timelines" / f"epoch-{metrics['epoch']}.jsonl", jsonl(map(timeline_row, timelines)))
         write_text(self.output / "metrics.csv", _as_csv(self.history))
         log.info("Epoch %d: %s%s", metrics["epoch"], _in_brief(metrics), " (best)" * is_best)
+        if metrics["step"]:
+            log.info("%s", changes([timeline for timeline, _ in self._evidence], timelines))
+        if metrics["step"] and "val/writing_gain" in metrics:
+            verdict = "are used" if self._writes else "are not used"
+            log.info("Written lines move the score by %+.1f, so they %s", self._writing_gain, verdict)
         for logger in trainer.loggers:
             if isinstance(logger, WandbLogger):
                 rows = [

@@ -23,7 +23,7 @@ from dtels.eval.judges import load_entailment
 from dtels.eval.report import build_report, score_system
 from dtels.eval.scorer import Scorer
 from dtels.model.catalog import PROMPTED, MethodName
-from dtels.model.prompts.prompter import Instruction
+from dtels.model.prompts.format import Instruction
 
 log = logging.getLogger(__name__)
 

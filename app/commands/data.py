@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from dtels.app.commands import data_annotate, data_entities, data_prior
+from dtels.app.commands import data_annotate, data_decoder, data_entities, data_prior
 from dtels.app.commands.options import add_nli_options, add_table_options, new_folder, table_options
 from dtels.app.commands.parser import Parser
 from dtels.app.output.records import records
@@ -26,9 +26,10 @@ def main(arguments: list[str]) -> str:
     parser = Parser("dtels data", __doc__)
     jobs = parser.add_subparsers(required=True, metavar="JOB")
 
-    def job(name: str, run: Callable[[argparse.Namespace], str], path: str) -> argparse.ArgumentParser:
+    def job(name: str, run: Callable[[argparse.Namespace], str], path: str = "") -> argparse.ArgumentParser:
         sub = jobs.add_parser(name, help=run.__doc__, description=run.__doc__)
-        sub.add_argument("path", type=Path, metavar="PATH", help=path)
+        if path:
+            sub.add_argument("path", type=Path, metavar="PATH", help=path)
         sub.set_defaults(run=run)
         return sub
 
@@ -48,6 +49,8 @@ def main(arguments: list[str]) -> str:
     sub.add_argument("--judges", action="store_true", help="fit the judges too; their labels are of DTELS-Bench")
     job("cross-validate", data_prior.cross_validate, "a folder with train/ and val/")
     job("mix", data_prior.mix, "a folder of at least two topics with references")
+    job("room", data_decoder.room, "a folder of topics with references")
+    data_decoder.add_check_options(job("check-lines", data_decoder.check_lines))
     sub = job("probe", _probe, "a benchmark folder")
     sub.add_argument("--entailment", choices=get_args(EntailmentKind), default="nli", help="(%(default)s)")
     add_nli_options(sub)

@@ -28,7 +28,7 @@ from dtels.train.prior.whole import fit_whole
 
 def fit(options: argparse.Namespace) -> str:
     """Fit the weights of the methods evidence and datewise, as the shipped ones were."""
-    topics = _with_references(options.path)
+    topics = with_references(options.path)
     with replacing(new_folder(options.output)) as draft:
         write_text(draft / "datewise.json", json.dumps(fit_datewise(topics)) + "\n")
         prior = fit_whole(topics)[0] if options.judges else Priors(topics, "fit").final
@@ -51,12 +51,12 @@ def cross_validate(options: argparse.Namespace) -> str:
 
 def mix(options: argparse.Namespace) -> str:
     """Mix each topic's articles with other topics', and show how many of evidence's lines are still of the topic."""
-    if len(topics := _with_references(options.path)) < 2:
+    if len(topics := with_references(options.path)) < 2:
         raise InputError(f"{options.path}: mixing needs at least two topics")
     return records("The story is", mixture_table(topics, shipped_prior()))
 
 
-def _with_references(path: Path) -> list[Topic]:
+def with_references(path: Path) -> list[Topic]:
     if topics := [topic for topic in read_topics(path) if topic.references and topic.articles]:
         return topics
     raise InputError(f"{path}: no topic has both articles and a reference")

@@ -23,7 +23,7 @@ from dtels.data_modules.schema import FINE, Topic
 from dtels.data_modules.storage.files import noting_inputs, write_text
 from dtels.data_modules.text.granularity import Granularity
 from dtels.model.catalog import PROMPTED, MethodName
-from dtels.model.prompts.prompter import Instruction
+from dtels.model.prompts.format import Instruction
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +35,10 @@ def main(arguments: list[str]) -> str:
         raise InputError(f"{options.set_aside}: is both an --output and the --set-aside list")
     for given in options.granularity or ():
         Granularity.parse(given)
-    if options.url and (options.method or (options.checkpoint and "lora")) not in ("lora", *PROMPTED):
-        raise InputError(f"--url is for the methods lora, {', '.join(PROMPTED)}")
-    if options.model and not options.checkpoint and options.method not in PROMPTED:
-        raise InputError(f"--model needs --method with one of {', '.join(PROMPTED)}")
+    if (options.url or options.model) and options.method not in (None, "lora", *PROMPTED):
+        raise InputError(f"--model and --url are for the methods lora, {', '.join(PROMPTED)}")
+    if options.url and not (options.model or options.checkpoint):
+        raise InputError("--url needs --model, the server's name for its model, or --checkpoint")
     share, unread = Share.of_launch(), list[str]()
     limits = options.topic, options.since, options.until
     with noting_inputs() as inputs:
@@ -111,10 +111,10 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("method").add_argument
     add("--checkpoint", metavar="DIR", help="a trained checkpoint: a folder or a Hub id; with --url, its export")
     add("--method", choices=get_args(MethodName), metavar="NAME", help="%(choices)s. By default lora with a "
-        "checkpoint, and without one evidence, which needs no model")  # fmt: skip
-    add("--model", metavar="NAME", help="the LLM of lp, hm and topic-only; for lora, another place of its base "
-        "model, or the server's name for it")  # fmt: skip
-    add("--instruction", choices=get_args(Instruction), default="node", help="how those three state the granularity")
+        "checkpoint, chat with a --model, and otherwise evidence, which needs no model")  # fmt: skip
+    add("--model", metavar="NAME", help="any chat model, for chat, lp, hm and topic-only; for lora, another place "
+        "of its base model, or the server's name for it")  # fmt: skip
+    add("--instruction", choices=get_args(Instruction), default="node", help="how those four state the granularity")
     add("--gold-dates", action="store_true", help="give the method the reference's dates, and label the output so")
     add_llm_options(parser)
     return parser

@@ -46,8 +46,8 @@ def training(topics: Sequence[Topic], checkpoint: Path, steps: int) -> Rows:
     require_extra("trl", "benchmark", "the training benchmark")
     manifest, config = Manifest.read(checkpoint), yaml.safe_load(read_text(checkpoint / "config.yaml"))
     prompter, prior = load_prompter(manifest.base_model, manifest.prompt), Prior.load(checkpoint / PRIOR_FILE)
-    mix, most = Mix(**config["data"]["mix"]), manifest.decoding.max_candidates
-    drawn = [e for topic in topics[:8] for e in ExampleMaker(topic, Story(topic, prior), prompter, mix, most, 0)]
+    mix, decoding = Mix(**config["data"]["mix"]), manifest.decoding
+    drawn = [e for topic in topics[:8] for e in ExampleMaker(topic, Story(topic, prior), prompter, mix, decoding, 0)]
     examples = [drawn[index] for index in np.random.default_rng(0).permutation(len(drawn))[: steps * STEP_EXAMPLES]]
     labelled = [_with_hard_labels(example, prompter) for example in examples]
     ours, _ = time_call(_train, examples, manifest, config)
@@ -61,8 +61,8 @@ def training(topics: Sequence[Topic], checkpoint: Path, steps: int) -> Rows:
 def _with_hard_labels(example: Example, prompter: Prompter) -> dict[str, list[int]]:
     ids = example.ids + [prompter.template.end] * bool(example.marks)  # The last mark's label needs a place.
     labels = [-100] * (len(ids) - example.answer_tokens) + ids[len(ids) - example.answer_tokens :]
-    for mark, targets in zip(example.marks, example.targets, strict=True):
-        labels[mark + 1] = prompter.yes if targets >= 0.5 else prompter.no
+    for target, mark, word in sorted(zip(example.targets, example.marks, example.words, strict=True)):
+        labels[mark + 1] = word if target >= 0.5 else prompter.no
     return {"input_ids": ids, "labels": labels}
 
 

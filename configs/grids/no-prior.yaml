@@ -2,7 +2,7 @@
 train:
   decoding: {prior: "off", write: false}
   prompt: {evidence: true}
-  data: {mix: {write: 0, count: 0}}
+  data: {mix: {write: 0, check: 0, count: 0}}
 arms:
   trained: {}
   untrained: {adapter: false}

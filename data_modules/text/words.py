@@ -10,7 +10,7 @@ _NOT_WORD = re.compile(r"[\W_]+")
 _CLAUSE_END = re.compile(rf"[，,。；;！!？?|｜丨]|(?<=[{HAN}])\s+")
 _SENTENCE = re.compile(r"(?:[^。！？!?\n.]|\.(?!\s+[A-Z\"“])|(?<=\b[A-Z])\.|(?<=\b[A-Z][a-z])\.)+[。！？!?.]*[”」]?")
 _TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W_{HAN}]+)")
-_TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
+_TOKEN = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*|[^\W\d_{HAN}]+")
 STOP_WORDS = frozenset(
     {"a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "has", "have", "in", "is", "it", "its", "of"}
     | {"on", "s", "that", "the", "to", "was", "were", "with"}

@@ -16,7 +16,8 @@ from dtels.model.baselines.replies import parse_timeline
 from dtels.model.chat.chat import Chat
 from dtels.model.chat.replies import Reply
 from dtels.model.method import Draft
-from dtels.model.prompts.prompter import Instruction, state
+from dtels.model.prompts.format import Instruction
+from dtels.model.prompts.texts import state
 
 TIMELINE = """{material}
 

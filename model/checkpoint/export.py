@@ -14,14 +14,16 @@ from dtels.data_modules.text.granularity import Granularity
 from dtels.model.checkpoint.folder import load_adapter
 from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.decoder import Decoder
-from dtels.model.engines.lm import LanguageModel
 from dtels.model.engines.local import LocalEngine
 from dtels.model.engines.pretrained import load_lm, load_prompter
 from dtels.model.engines.served import ServerEngine
 from dtels.model.engines.server import Server
 from dtels.model.engines.settings import ChatSettings
+from dtels.model.engines.tuned import TunedModel
+from dtels.model.events.distinct import Distinct
 from dtels.model.events.story import Story
 from dtels.model.prior.prior import PRIOR_FILE, Prior
+from dtels.model.prompts.ballots import Ballot, Option
 from dtels.model.prompts.prompter import Window
 
 PROBE = "probe.json"
@@ -33,14 +35,12 @@ def export_merged(folder: Path, output: Path, base_model: str | None = None) -> 
     manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
     name = base_model or manifest.base_model
     model, prompter = load_adapter(folder, load_lm(name, torch.float32)), load_prompter(name, manifest.prompt)
-    lm, story = (
-        LanguageModel(LocalEngine(model, prompter.template.end), prompter),
-        Story(sample_split("test")[0], prior),
-    )
-    window = prompter.merge_windows(story.title, Granularity("5", 5), story.pool(5).in_date_order().events)[0]
-    probe = {"window": window._asdict(), "adapted": lm.margins([window]).tolist()}
+    lm, topic = TunedModel(LocalEngine(model, prompter.template.end), prompter, {}), sample_split("test")[0]
+    options = [Option(event, 0) for event in Distinct.by_prior(Story(topic, prior)).events]
+    window = prompter.windows(Ballot("merge", topic, options, (), Granularity("5", 5), 5, 5))[0]
+    probe = {"window": window._asdict(), "adapted": lm.margins([window])[0].tolist()}
     with model.disable_adapter():
-        probe["base"] = lm.margins([window]).tolist()
+        probe["base"] = lm.margins([window])[0].tolist()
     with replacing(output) as draft:
         model.merge_and_unload().save_pretrained(draft)
         prompter.template.tokenizer.save_pretrained(draft)
@@ -55,12 +55,15 @@ def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
     if not (export / PROBE).exists():
         raise InputError(f"{export}: with --url, give as --checkpoint a new folder from `dtels export`, and serve that")
     prompter = load_prompter(str(export), manifest.prompt)
-    lm, text = LanguageModel(ServerEngine(Server(settings), prompter.template), prompter), read_text(export / PROBE)
+    lm = TunedModel(ServerEngine(Server(settings), prompter.template), prompter, manifest.head)
+    text = read_text(export / PROBE)
     with located(str(export / PROBE)):
         probe = json.loads(text)
-        window, adapted, base = Window(**probe["window"]), np.array(probe["adapted"]), np.array(probe["base"])
+        # Before format 3, every option was scored by the one word.
+        window = Window(**{"words": [prompter.yes] * len(probe["adapted"])} | probe["window"])
+        adapted, base = np.array(probe["adapted"]), np.array(probe["base"])
     try:
-        served = lm.margins([window])
+        [served] = lm.margins([window])
     except ServerError as error:
         needs = "/v1/completions with token ids and log-probabilities, as vLLM and llama.cpp have"
         raise ServerError(f"{error} (the decoder needs {needs})") from None
@@ -68,4 +71,4 @@ def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:
         raise InputError(
             f"the server at {settings.url} scores unlike {export}: it runs the base model, another one, or too few bits"
         )
-    return Decoder(Prior.load(export / PRIOR_FILE), manifest.decoding, lm, manifest.alpha)
+    return Decoder(Prior.load(export / PRIOR_FILE), manifest.decoding, lm)

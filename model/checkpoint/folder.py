@@ -15,9 +15,9 @@ from dtels.data_modules.storage.files import located, read_text, replacing
 from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.decoder import Decoder
 from dtels.model.engines.adapter import with_adapter
-from dtels.model.engines.lm import LanguageModel
 from dtels.model.engines.local import LocalEngine
 from dtels.model.engines.pretrained import fast_dtype, inference_device, load_lm, load_prompter
+from dtels.model.engines.tuned import TunedModel
 from dtels.model.prior.prior import PRIOR_FILE, Prior
 
 WEIGHTS, ADAPTER = "adapter_model.safetensors", "adapter_config.json"
@@ -35,18 +35,24 @@ def save_checkpoint(folder: Path, model: Any, prior: Prior, manifest: Manifest, 
 
 
 def load_adapter(folder: Path, base: Any) -> Any:
-    """The base model with the folder's adapter. PEFT only warns of a missing weight, which would decode wrongly."""
+    """The base model with the folder's adapter."""
     if not (folder / WEIGHTS).exists() and (folder / "config.json").exists():
         raise InputError(f"{folder}: an export, which is for a server and --url; without one, give its checkpoint")
-    try:
-        weights = load_file(folder / WEIGHTS)
-    except safetensors.SafetensorError as error:
-        raise InputError(f"{folder / WEIGHTS}: damaged or cut short ({error})") from error
     text = read_text(folder / ADAPTER)
     with located(str(folder / ADAPTER)):
         # Only the adapter's shape is read: other fields of this file can name Python modules to import.
         shape = {name: value for name, value in json.loads(text).items() if name in SHAPE}
         model = with_adapter(base, peft.LoraConfig(**shape), autocast_adapter_dtype=False)
+    load_weights(folder, model)
+    return model.eval()
+
+
+def load_weights(folder: Path, model: Any) -> None:
+    """PEFT only warns of a missing weight, which would decode wrongly."""
+    try:
+        weights = load_file(folder / WEIGHTS)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"{folder / WEIGHTS}: damaged or cut short ({error})") from error
     expected = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     for name, tensor in expected.items():
         if name not in weights or weights[name].shape != tensor.shape:
@@ -55,7 +61,6 @@ def load_adapter(folder: Path, base: Any) -> Any:
         if name not in expected or not tensor.isfinite().all():
             raise InputError(f"{folder / WEIGHTS}: the weight {name} has no place in the model, or is not a number")
     peft.set_peft_model_state_dict(model, weights)
-    return model.eval()
 
 
 def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype | None = None) -> Decoder:
@@ -64,5 +69,5 @@ def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype
     name, device = base_model or manifest.base_model, inference_device()
     model = load_adapter(folder, load_lm(name, dtype or fast_dtype(device), device, manifest.four_bit))
     prompter = load_prompter(name, manifest.prompt)
-    lm = LanguageModel(LocalEngine(model, prompter.template.end), prompter)
-    return Decoder(prior, manifest.decoding, lm, manifest.alpha)
+    lm = TunedModel(LocalEngine(model, prompter.template.end), prompter, manifest.head)
+    return Decoder(prior, manifest.decoding, lm)

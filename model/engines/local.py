@@ -24,7 +24,7 @@ def logits_at(model: Any, packed: Pack, places: torch.Tensor) -> torch.Tensor:
     if can_pack(model):
         inputs |= {
             "position_ids": packed.positions[None].to(device),
-            "blocks": blocks_of(packed.visible, device),
+            "blocks": blocks_of(packed, device),
             "attention_mask": torch.ones(1, 1, 1, 1, device=device),  # Unread: it keeps the model from building one.
         }
     return model(**inputs, use_cache=False).logits[0].float()
@@ -35,13 +35,15 @@ class LocalEngine:
     model: Any
     end_token: int
 
-    def score(self, windows: Sequence[Window], yes: int, no: int) -> list[Floats]:
-        """The logit of yes less the logit of no, at each window's marks."""
-        readings = self._read([(w.ids, w.marks) for w in windows], lambda logits: logits[:, yes] - logits[:, no])
-        return [margins.numpy() for margins in readings]
+    def score(self, windows: Sequence[Window], no: int) -> list[Floats]:
+        words = sorted({word for window in windows for word in window.words})
+        readings = self._read([(w.ids, w.marks) for w in windows], lambda logits: logits[:, words] - logits[:, [no]])
+        return [
+            margins[range(len(margins)), list(map(words.index, window.words))].numpy()
+            for window, margins in zip(windows, readings, strict=True)
+        ]
 
     def write(self, questions: Sequence[Question], max_tokens: int) -> list[list[int]]:
-        """Greedy answers. One that is whole ends with the end token."""
         answers = dict(enumerate(self._follow_guesses(questions, max_tokens)))
         unfinished = [
             index
@@ -80,8 +82,9 @@ class LocalEngine:
         for group in fill_packs([ids for ids, _ in prompts], limit if can_pack(self.model) else 0):
             packed = pack([prompts[index][0] for index in group])
             marks = [place[prompts[index][1]] for index, place in zip(group, packed.places, strict=True)]
-            values = reduce(logits_at(self.model, packed, torch.cat(marks))).cpu()
-            readings.update(zip(group, values.split([len(places) for places in marks]), strict=True))
+            places, each = torch.cat(marks).unique(return_inverse=True)
+            values = reduce(logits_at(self.model, packed, places)).cpu()[each]
+            readings.update(zip(group, values.split(list(map(len, marks))), strict=True))
         return [readings[index] for index in range(len(prompts))]
 
     @torch.no_grad()

@@ -11,7 +11,8 @@ from accelerate import PartialState
 
 from dtels.data_modules.errors import InputError, require_extra
 from dtels.model.prompts.chat_template import ChatTemplate
-from dtels.model.prompts.prompter import Prompter, PromptFormat
+from dtels.model.prompts.format import PromptFormat
+from dtels.model.prompts.prompter import Prompter
 
 
 def load(auto_class: Any, name: str, **options: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,15 @@ class ServerEngine:
     server: Server
     template: ChatTemplate
 
-    def score(self, windows: Sequence[Window], yes: int, no: int) -> list[Floats]:
-        """A window's marks are asked in turn, so that each prompt extends one that the server has cached."""
-        return self._all(lambda w: np.array([self._margin(w.ids[: mark + 1], yes, no) for mark in w.marks]), windows)
+    def score(self, windows: Sequence[Window], no: int) -> list[Floats]:
+        """One call for each mark. They come in turn, so that each prompt extends one that the server has cached."""
+
+        def margins(window: Window) -> Floats:
+            marked = groupby(zip(window.marks, window.words, strict=True), key=lambda pair: pair[0])
+            calls = ((window.ids[: mark + 1], [word for _, word in pairs]) for mark, pairs in marked)
+            return np.concatenate([self._margins(ids, words, no) for ids, words in calls])
+
+        return self._all(margins, windows)
 
     def write(self, questions: Sequence[Question], max_tokens: int) -> list[list[int]]:
         return self._all(lambda question: self._answer(question, max_tokens), questions)
@@ -39,20 +46,20 @@ class ServerEngine:
         ids = self.template.encode(choice.text or "")
         return ids + [self.template.end] * (choice.finish_reason == "stop" and not question.is_hopeless(ids))
 
-    def _margin(self, ids: list[int], yes: int, no: int) -> float:
-        """Neither word need be among the likeliest tokens, so both get one bias, which cancels in their difference.
+    def _margins(self, ids: list[int], words: list[int], no: int) -> Floats:
+        """The words need not be among the likeliest tokens, so all get one bias, which cancels in their differences.
 
         A server that reports log-probabilities from before the bias still reports that of the word that it chose.
-        Then the other word is forced by a second call.
+        Then each word that is missing is forced by a further call.
         """
-        words = {token: self.template.tokenizer.decode([token]) for token in (yes, no)}
-        found = self._log_probabilities(ids, [yes, no])
-        for token, word in words.items():
-            if word not in found:
+        texts = {token: self.template.tokenizer.decode([token]) for token in [*words, no]}
+        found = self._log_probabilities(ids, list(texts))
+        for token, text in texts.items():
+            if text not in found:
                 found |= self._log_probabilities(ids, [token])
-        if not found.keys() >= set(words.values()):
-            raise ServerError(f"the server at {self.server.settings.url} gave no score for {words[yes]} or {words[no]}")
-        return found[words[yes]] - found[words[no]]
+            if text not in found:
+                raise ServerError(f"the server at {self.server.settings.url} gave no score for {text}")
+        return np.array([found[texts[word]] - found[texts[no]] for word in words])
 
     def _log_probabilities(self, ids: list[int], favoured: list[int]) -> dict[str, float]:
         choice = self._complete(ids, max_tokens=1, logprobs=TOP, logit_bias={str(token): 100 for token in favoured})

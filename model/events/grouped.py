@@ -113,12 +113,18 @@ class Grouped:
         return day_inputs(self.found, self.offers, self.features, self.medium_scores, self.tells)
 
     @cached_property
+    def day_scores(self) -> tuple[Ints, Floats]:
+        """An offer for each day of each event, and the log-odds that the event lies on that day."""
+        rows, inputs = self.day_inputs()
+        return rows, np.zeros(len(rows)) if self.mode == "off" else self.ask("day", inputs)
+
+    @cached_property
     def days(self) -> Ints:
         """Each event's day, on which all its reports have voted."""
         if self.mode == "off":
             return self.offers.day[np.unique(self.offers.event, return_index=True)[1]]
-        rows, inputs = self.day_inputs()
-        return self.offers.day[rows[best_of(self.offers.event[rows], self.ask("day", inputs))]]
+        rows, scores = self.day_scores
+        return self.offers.day[rows[best_of(self.offers.event[rows], scores)]]
 
 
 def best_of(groups: Ints, scores: Floats | Ints) -> Ints:

@@ -1,7 +1,7 @@
 """Events that compete for the places of a timeline: choosing some as a set, and folding the others into them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,9 +35,6 @@ class Pool:
         events = [self.events[row] for row in rows]
         return Pool(events, self.prior[rows], self.same[np.ix_(rows, rows)], self.is_sound[rows], self.count)
 
-    def in_date_order(self) -> "Pool":
-        return self.take(self.by_date(range(len(self))))
-
     def by_date(self, rows: Iterable[int]) -> list[int]:
         return sorted(rows, key=lambda row: (self.events[row].date, row))
 
@@ -52,20 +49,15 @@ class Pool:
             left[pick] = -np.inf
         return chosen
 
-    def fold(self, scores: Floats, most: int) -> "Pool":
-        """The best events in date order. Each other one goes, or folds into the one it repeats or stands nearest to."""
-        kept, days = self.by_date(self.best(scores, most)), self._days()
-        covers = [list(self.events[row].covers) for row in kept]
-        for row in np.setdiff1d(np.arange(len(self)), kept).tolist():
-            event, later = self.events[row], days[row] - days[kept]
+    def fold(self, kept: list[int]) -> list[tuple[Event, ...]]:
+        """What each kept event covers. Another one goes, or folds into the one it repeats or stands nearest to."""
+        days, covers = self._days(), [list[Event]() for _ in kept]
+        for row in self.by_date(np.setdiff1d(np.flatnonzero(self.is_sound), kept).tolist()):
+            later = days[row] - days[kept]
             # An event follows from what came before it, so of two neighbours it leans to the earlier.
             host = (self.same[row, kept] + 0.3 / (1 + np.maximum(later, -2 * later))).argmax()
-            covers[host] += [replace(event, covers=())] * int(self.is_sound[row]) + list(event.covers)
-        hosts = [
-            replace(self.events[row], covers=tuple(sorted(covered, key=lambda event: event.date)))
-            for row, covered in zip(kept, covers, strict=True)
-        ]
-        return replace(self.take(kept), events=hosts)
+            covers[host].append(self.events[row])
+        return list(map(tuple, covers))
 
     def _days(self) -> Floats:
         return np.array([event.date.toordinal() for event in self.events], float)

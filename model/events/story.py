@@ -1,7 +1,7 @@
-"""From groups of reports to events: each gets a line and a weight, and those that repeat another join it."""
+"""From groups of reports to events: each gets a line, a weight, and its chance of repeating another."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from zlib import crc32
@@ -12,10 +12,9 @@ from scipy.special import expit, log_expit
 from dtels.data_modules.schema import Event
 from dtels.data_modules.text.vectors import Floats, Ints, incidence, shares
 from dtels.data_modules.text.words import squeeze
-from dtels.model.events.grouped import MEDIUM, Grouped, best_of
+from dtels.model.events.grouped import Grouped, best_of
 from dtels.model.events.grouping import BLOCK
 from dtels.model.events.offers import distinct, event_features
-from dtels.model.events.pool import Pool
 from dtels.model.events.sameness import pair_inputs
 from dtels.model.prior.features import group_max, with_count
 from dtels.model.prior.network import Features, Inputs
@@ -24,12 +23,12 @@ from dtels.model.prior.wording import rows_of
 
 MOST_EVENTS = 1500
 """Of a larger story only the weightiest events compete: half as many again as the longest timeline has nodes."""
-REPEAT = 0.7
-"""An event that is likelier than this to repeat a weightier one is the same event."""
+MOST_REPORTS = 8
+"""Reports that an event keeps for the write step."""
 DOUBT = 0.04
 """A group of reports with a smaller chance of giving a sound line is no event."""
-STANDS_WEIGHT, SOUND_WEIGHT, END_BONUS = 1.0, 0.5, 2.0
-"""How much the reader's judges count beside the expected InfoScore, and what the beginning and the outcome gain."""
+STANDS_WEIGHT, SOUND_WEIGHT = 1.0, 0.5
+"""How much the reader's judges count beside the expected InfoScore."""
 CANDIDATE_SHARE = 0.4
 """The expected InfoScore is that of the `node` judge, blended with this share of the line's own as a candidate."""
 NAMING_COST = 3.0
@@ -106,25 +105,31 @@ class Story(Grouped):
         )
 
     @cached_property
-    def told(self) -> Ints:
-        """The best line of each group that is an event; the weightiest events first."""
-        log_odds = self.log_odds(self.fine_count)
+    def line_scores(self) -> Floats:
+        """For each line, how well it tells its event."""
         title = squeeze(self.found.title)
         only_names_topic = np.array([squeeze(text) in title for text in self.line_inputs.texts])
-        best = best_of(self.offers.event[self.lines], log_odds - NAMING_COST * only_names_topic)
+        return self.log_odds(self.fine_count) - NAMING_COST * only_names_topic
+
+    @cached_property
+    def told(self) -> Ints:
+        """The best line of each group that is an event; the weightiest events first."""
+        best = best_of(self.offers.event[self.lines], self.line_scores)
         if self.mode != "off":
             best = best[self.soundness[best] >= np.minimum(DOUBT, self.soundness[best].max())]
-        return best[np.argsort(-log_odds[best], kind="stable")]
+        return best[np.argsort(-self.line_scores[best], kind="stable")]
 
     @cached_property
     def rivals(self) -> Ints:
         """Those of the lines that lie in the topic's span, as far as they can compete."""
-        days = map(dt.date.fromordinal, self.days[self._event_of(self.told)].tolist())
+        if not self.found.reports:
+            return np.zeros(0, int)
+        days = map(dt.date.fromordinal, self.days[self.event_of(self.told)].tolist())
         return self.told[list(map(self.topic.covers, days))][:MOST_EVENTS]
 
     def repeat_inputs(self, lines: Ints) -> Inputs:
         """For the judge of whether one event's line would repeat another's: the two lines, and their reports' votes."""
-        offers, events = self.lines[lines], self._event_of(lines)
+        offers, events = self.lines[lines], self.event_of(lines)
         tellings = [
             self._telling(report)._replace(text=self.found.candidates[line].text, published=day, stated=day)
             for report, line, day in zip(
@@ -156,53 +161,30 @@ class Story(Grouped):
             self._chances("repeats", self.repeat_inputs(self.rivals)), texts[:, None] == texts, dtype=np.float32
         )
 
-    @cached_property
-    def kept(self) -> dict[int, list[int]]:
-        """The distinct events in date order, as places among the rivals, each with those that retell it."""
-        kept: dict[int, list[int]] = {}
-        for rival in range(len(self.rivals) if self.found.reports else 0):
-            chances = self.repeats[rival, hosts := list(kept)]
-            kept.setdefault(hosts[chances.argmax()] if chances.max(initial=0) > REPEAT else rival, []).append(rival)
-        return dict(
-            sorted(kept.items(), key=lambda item: (self.days[event := self._event_of(self.rivals[item[0]])], event))
+    def event(self, line: int, groups: Iterable[int], day: int) -> Event:
+        """Groups of reports as one event in this line. Its sources are the line's, then the most typical reports'."""
+        offer, date = self.lines[line], dt.date.fromordinal(day)
+        told = self.found.candidates[self.offers.candidate[offer]]
+        numbers = dict.fromkeys([self.offers.report[offer], *(n for group in groups for n in self.groups[group])])
+        reports = [self.found.reports[number] for number in numbers]
+        articles = dict.fromkeys([*told.articles, *(number for report in reports for number in report.articles)])
+        return Event(
+            date,
+            self.found.as_written(told),
+            tuple(self.found.articles[number].article for number in articles),
+            told.passage,
+            self.found.coverage[date],
+            reports=tuple((report.text, report.passage) for report in reports[:MOST_REPORTS]),
         )
 
-    def pool(self, count: int) -> Pool:
-        """The events as they compete for this many places. An index means the same event at every count."""
-        if not self.kept:
-            return Pool([], np.zeros(0), np.zeros((0, 0)), np.zeros(0, bool), count)
-        kept = list(self.kept)
-        lines = self.rivals[kept]
-        scores, is_sound = self.log_odds(MEDIUM if self.mode == "blind" else count)[lines], np.ones(len(kept), bool)
-        if self.mode != "off":
-            is_sound = self.soundness[lines] > 0.4
-            for end in ("beginning", "outcome"):
-                scores[(expit(self.verdicts[end][lines]) * self.soundness[lines]).argmax()] += END_BONUS
-        return Pool(self.events, scores, self.repeats[np.ix_(kept, kept)], is_sound, count)
-
-    @cached_property
-    def events(self) -> list[Event]:
-        """An event's sources are the articles of its line, then those of its other reports, the most typical first."""
-        events = []
-        for tellings in (self.rivals[members] for members in self.kept.values()):
-            groups = self._event_of(tellings)
-            line = self.found.candidates[self.offers.candidate[self.lines[tellings[0]]]]
-            others = (
-                n for group in groups for report in self.groups[group] for n in self.found.reports[report].articles
-            )
-            sources = tuple(self.found.articles[n].article for n in dict.fromkeys([*line.articles, *others]))
-            date = dt.date.fromordinal(self.days[groups[0]])
-            events.append(Event(date, self.found.as_written(line), sources, line.passage, self.found.coverage[date]))
-        return events
-
-    def _event_of(self, lines: Ints) -> Ints:
+    def event_of(self, lines: Ints) -> Ints:
         return self.offers.event[self.lines[lines]]
 
     @cached_property
     def set_aside(self) -> Mapping[str, tuple[str, ...]]:
         """The ids of the articles that can be in no timeline, by the reason."""
         articles, reports = [prepared.article for prepared in self.found.articles], self.found.reports
-        events = self._event_of(self.told) if reports else ()
+        events = self.event_of(self.told) if reports else ()
         told = {number for event in events for report in self.groups[event] for number in reports[report].articles}
         untold = tuple(article.id for number, article in enumerate(articles) if number not in told)
         return strays_of(self.topic, articles) | ({"without an event": untold} if untold else {})

@@ -19,7 +19,7 @@ PriorMode = Literal["full", "blind", "off"]
 """`blind` ignores the granularity, so that an ablation arm cannot learn it from the prior."""
 
 type Judges = dict[str, Network]
-"""A network for each question that `Story` asks, and `on_topic`."""
+"""A network for each question that `Story` asks, `on_topic`, and `seam` for written lines."""
 
 LONGEST_FINE = 200
 PRIOR_FILE, JUDGES_FILE = "prior.safetensors", "judges.safetensors"

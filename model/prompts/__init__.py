@@ -1,1 +1,1 @@
-"""What the LM reads, as token ids."""
+"""What the LM reads, as text and as token ids."""

@@ -1,70 +1,30 @@
-"""The prompts of the date, merge, write and count steps. None outgrows `max_tokens`, whatever the topic."""
+"""The prompts as token ids in one model's vocabulary. None outgrows `max_tokens`, whatever the topic."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from string import Template
-from typing import Literal, NamedTuple
-
-import numpy as np
+from functools import lru_cache
+from typing import NamedTuple
 
 from dtels.data_modules.errors import InputError
-from dtels.data_modules.sample import example_timeline
-from dtels.data_modules.schema import Event
-from dtels.data_modules.text.granularity import PHRASINGS, Granularity
+from dtels.data_modules.schema import Event, Topic
+from dtels.data_modules.text.granularity import Granularity
 from dtels.model.events.story import Story
+from dtels.model.prompts.ballots import Ballot
 from dtels.model.prompts.chat_template import ChatTemplate
-
-Instruction = Literal["node", "prompt", "one-shot"]
-"""The paper's three ways to state a granularity."""
-Conditioning = Literal["auto", "none", Instruction]
+from dtels.model.prompts.format import PromptFormat
+from dtels.model.prompts.texts import LETTERS, Entry, Texts, lettered
 
 ANSWER_TOKENS = 96
 """Room for a written line."""
 
 
-@dataclass(frozen=True)
-class PromptFormat:
-    """What the model reads. A checkpoint carries its own copy.
-
-    Args:
-        conditioning: How the granularity is stated: `auto` as it was asked for, `node` as a count, `prompt` in words,
-            `one-shot` by an example timeline, or `none`.
-        readout: Where an event's score is read: at the end of its `line`, or after the whole `list`.
-        evidence: Follow each event with its sources and its day's articles, as in `3/12`: for use without a prior.
-        window: Events in one prompt, at most.
-        passage_chars: Characters of each event's lead passage shown when scoring.
-        source_chars: Characters of the lead passage shown when writing.
-        max_tokens: The longest prompt with its answer. The model's context lowers it.
-        yes: A single token that keeps an event.
-        no: A single token that drops it.
-        date: The date step's instruction.
-        merge: The merge step's instruction.
-        write: The write step's instruction.
-        count: The instruction that turns words into a node count.
-    """
-
-    conditioning: Conditioning = "auto"
-    readout: Literal["line", "list"] = "line"
-    evidence: bool = False
-    window: int = 16
-    passage_chars: int = 80
-    source_chars: int = 200
-    max_tokens: int = 2048
-    yes: str = "yes"
-    no: str = "no"
-    date: str = "哪些是当天的不同事件？逐条答$yes或$no。\n主题：$topic\n"
-    merge: str = "哪些事件应留在时间线中？逐条答$yes或$no。\n主题：$topic\n$granularity"
-    write: str = "只依据来源，用一句话写出事件。\n主题：$topic\n$granularity"
-    count: str = "时间线应有几个节点？只答数字。\n主题：$topic\n$granularity"
-
-
 class Window(NamedTuple):
-    """A prompt that scores some events: the logits at `marks[i]` judge the event numbered `members[i]`."""
+    """A prompt that scores some options. The logit of `words[i]` at `marks[i]` judges option `members[i]`."""
 
     ids: list[int]
     marks: list[int]
     members: list[int]
+    words: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -79,98 +39,67 @@ class Question:
 
 
 class Prompter:
-    """Builds token ids in one model's vocabulary."""
-
     def __init__(self, template: ChatTemplate, format: PromptFormat, context: int) -> None:
-        self.template, self.format = template, format
+        self.template, self.format, self.texts = template, format, Texts(format)
         self.limit = min(format.max_tokens, context)
         if self.limit < 3 * ANSWER_TOKENS + len(template.head) + len(template.tail) or format.window < 1:
             raise InputError(f"prompt.max_tokens ({self.limit}) or prompt.window ({format.window}) is too small")
+        self._encode = lru_cache(1 << 13)(template.encode)
         self.yes, self.no = (self._single_token(word) for word in (format.yes, format.no))
+        self._letters = {letter: self._single_token(letter) for letter in LETTERS if self.texts.has_letters}
 
-    def date_windows(self, title: str, events: Sequence[Event]) -> list[Window]:
-        """One prompt a day, or several for a crowded day. The events come in date order."""
-        opening, windows = self._opening(self.format.date, title), []
-        for date, members in groupby(range(len(events)), key=lambda index: events[index].date):
-            lines = {index: self._describe(events[index]) for index in members}
-            windows += self._windows(opening + self.template.encode(f"{date}\n"), lines)
-        return windows
+    def windows(self, ballot: Ballot) -> list[Window]:
+        opening, frame = self._opening(self.texts.opening(ballot)), 2 * len(self._encode(f"{self.format.window}. ?\n"))
+        closing = len(self._encode(self.texts.closing(ballot, len(ballot.options)))) if ballot.options else 0
+        room = self.limit - len(opening) - closing - len(self.template.tail)
 
-    def merge_windows(self, title: str, granularity: Granularity, events: Sequence[Event]) -> list[Window]:
-        """Prompts over adjacent dates. The events come in date order."""
-        lines = {index: f"{event.date} {self._describe(event)}" for index, event in enumerate(events)}
-        return self._windows(self._opening(self.format.merge, title, granularity), lines)
+        def encode(text: str) -> list[int]:
+            return self._encode(text)[: room // 2 - frame]
 
-    def write(self, title: str, granularity: Granularity, event: Event) -> list[int]:
-        sources = f"来源：{event.passage[: self.format.source_chars]}\n" if self.format.source_chars else ""
-        return self._question(self._opening(self.format.write, title, granularity), f"事件：{event.text}\n{sources}")
+        windows = self.texts.windows(ballot, lambda text: len(encode(text)) + frame * bool(text), room)
+        return [self._window(ballot, list(opening), window, encode) for window in windows]
+
+    def write(self, topic: Topic, granularity: Granularity, event: Event) -> list[int]:
+        return self._question(self.texts.writing(topic, granularity), self.texts.sources(event))
 
     def count(self, story: Story, granularity: Granularity) -> list[int]:
-        days = sorted(story.found.coverage)
-        facts = f"跨度：{(days[-1] - days[0]).days + 1}天\n日期数：{len(days)}\n事件数：{story.fine_count}\n"
-        return self._question(self._opening(self.format.count, story.title, granularity), facts)
+        return self._question(*self.texts.counting(story, granularity))
 
     def answer(self, text: str) -> list[int]:
-        return [*self.template.encode(text)[: ANSWER_TOKENS - 1], self.template.end]
+        return [*self._encode(text)[: ANSWER_TOKENS - 1], self.template.end]
 
     def _single_token(self, word: str) -> int:
-        ids = self.template.encode(word)
-        if len(ids) != 1:
-            raise InputError(
-                f"{word!r} is {len(ids)} tokens for this model; set prompt.yes and prompt.no to single ones"
-            )
+        if len(ids := self._encode(word)) != 1:
+            advice = "set prompt.yes and prompt.no to single ones"
+            raise InputError(f"{word!r} is {len(ids)} tokens for this model; {advice}")
         return ids[0]
 
-    def _opening(self, instruction: str, title: str, granularity: Granularity | None = None) -> list[int]:
-        """What many prompts share comes first, so that an engine can compute it once."""
-        stated = f"粒度：{state(granularity, self.format.conditioning, title)}\n" if granularity else ""
-        fields = {"topic": title[:60], "granularity": stated, "yes": self.format.yes, "no": self.format.no}
+    def _opening(self, text: str) -> list[int]:
         room = (self.limit - ANSWER_TOKENS - len(self.template.head) - len(self.template.tail)) * 2 // 3
-        return self.template.head + self.template.encode(Template(instruction).safe_substitute(fields))[:room]
+        return self.template.head + self._encode(text)[:room]
 
-    def _describe(self, event: Event) -> str:
-        passage = event.passage[: self.format.passage_chars]
-        line = f"{event.text}（{passage}）" if passage else event.text
-        return f"{line} {len(event.sources)}/{event.coverage}" if self.format.evidence else line
-
-    def _question(self, opening: list[int], text: str) -> list[int]:
+    def _question(self, instruction: str, text: str) -> list[int]:
+        opening = self._opening(instruction)
         room = self.limit - ANSWER_TOKENS - len(opening) - len(self.template.tail)
-        return opening + self.template.encode(text)[:room] + self.template.tail
+        return opening + self._encode(text)[:room] + self.template.tail
 
-    def _windows(self, opening: list[int], lines: dict[int, str]) -> list[Window]:
-        """Cut lines into windows of even size that fit."""
-        if not lines:
-            return []
-        encode, tail = self.template.encode, self.template.tail
-        frame = 2 * len(encode(f"{self.format.window}. ") + encode("?\n"))
-        room = self.limit - len(opening) - len(tail)
-        tokens = {index: encode(line)[: room - frame] for index, line in lines.items()}
-        size = min(self.format.window, room // (max(map(len, tokens.values())) + frame))
-        groups = [group.tolist() for group in np.array_split(list(lines), -(-len(lines) // size))]
-        return [self._window(opening, [tokens[index] for index in group], group) for group in groups]
-
-    def _window(self, opening: list[int], lines: list[list[int]], members: list[int]) -> Window:
-        encode, ids, marks = self.template.encode, list(opening), []
-        newline, ask = encode("\n"), encode("?")
-        if self.format.readout == "list":
-            for number, line in enumerate(lines, 1):
-                ids += encode(f"{number}. ") + line + newline
+    def _window(
+        self, ballot: Ballot, ids: list[int], window: list[Entry], encode: Callable[[str], list[int]]
+    ) -> Window:
+        readout, members, marks = self.format.readout, [entry.number for entry in window], []
+        for number, (heading, text, letter) in enumerate(lettered(window), 1):
+            ids += encode(heading) + encode(f"{number}. " * (readout == "list")) + encode(text)
+            if readout == "answer":
+                ids += [*encode(" ["), self._letters[letter], *encode("]")]
+            elif readout == "line":
+                marks.append(len(ids := ids + encode("?")) - 1)
+            ids += encode("\n")
+        if readout == "answer":
+            ids += self._encode(self.texts.closing(ballot, len(window))) + self.template.tail
+            return Window(ids, [len(ids) - 1] * len(window), members, list(self._letters.values())[: len(window)])
+        if readout == "list":
             ids += self.template.tail
-            lines = [encode(str(number)) for number in range(1, len(lines) + 1)]
-        for line in lines:
-            ids += line + ask
-            marks.append(len(ids) - 1)
-            ids += newline
-        return Window(ids[: marks[-1] + 1], marks, members)
-
-
-def state(granularity: Granularity, conditioning: Conditioning, title: str) -> str:
-    """The granularity, as one of the paper's three kinds of instruction."""
-    grain = granularity.grain
-    if conditioning == "none":
-        return "不限"
-    if conditioning == "one-shot" and grain:
-        return "与此例相当\n" + "\n".join(f"{node.date} {node.summary}" for node in example_timeline(grain, title))
-    if granularity.count is None:
-        return granularity.words[:100]
-    return PHRASINGS[grain][0] if conditioning == "prompt" and grain else f"{granularity.count}个节点"
+            for number in range(1, len(window) + 1):
+                marks.append(len(ids := ids + encode(str(number)) + encode("?")) - 1)
+                ids += encode("\n")
+        return Window(ids[: marks[-1] + 1], marks, members, [self.yes] * len(window))

@@ -53,6 +53,12 @@ def whole_line(text: str) -> list[str]:
     return [line] if len(squeeze(line)) >= 4 and width(line) <= 2 * MAX_WIDTH and _is_balanced(line) else []
 
 
+def is_whole(line: str) -> bool:
+    """Whether a written line has a line's length, closes its quotations, and says no clause twice."""
+    parts = [clause for clause, _ in _split(line)]
+    return MIN_WIDTH <= width(line) <= MAX_WIDTH and _is_balanced(line) and len(set(parts)) == len(parts)
+
+
 def _may_end(parts: list[tuple[str, str]], last: int) -> bool:
     """Whether the later clauses can go: none takes back what was said, and this one does not just set the scene."""
     rest = [clause for clause, _ in parts[last + 1 :]]
@@ -81,7 +87,7 @@ def _split(text: str) -> list[tuple[str, str]]:
 
 
 def _tidy(run: str) -> str:
-    line = run.strip().rstrip("，,。；;！!…. ")
+    line = re.sub(r"^[-–—·•*>]+(?!\d)\s*", "", run.strip()).rstrip("，,。；;！!…. ")
     return line if is_latin(line) else re.sub(r"\s*(?:[！!。…，]+|,(?!\d{3}))(?![”》])\s*", "，", line)
 
 

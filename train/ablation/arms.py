@@ -2,12 +2,10 @@
 
 import json
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
@@ -15,17 +13,21 @@ from dtels.data_modules.schema import Timeline, Topic
 from dtels.data_modules.storage.cache import cached, code_identity, key_of
 from dtels.data_modules.storage.files import jsonl, read_jsonl, read_text
 from dtels.data_modules.storage.predictions import parse_timeline, timeline_row
-from dtels.data_modules.text.vectors import Floats
 from dtels.eval.report import ScoreReport, build_report, score_system
 from dtels.eval.scorer import Scored, Scorer
 from dtels.eval.statistics import means
 from dtels.model.catalog import load_method
+from dtels.model.chat.chat import Chat
+from dtels.model.chat.untrained import ChatModel
 from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.decoder import Decoder
-from dtels.model.engines.local import LocalEngine
+from dtels.model.engines.remembering import Remembering
 from dtels.model.engines.settings import ChatSettings
+from dtels.model.engines.tuned import TunedModel, Weight
 from dtels.model.method import Method, run_method
-from dtels.model.prompts.prompter import Question, Window
+from dtels.model.prior.prior import PRIOR_FILE, Prior
+from dtels.model.prompts.texts import Texts
 from dtels.train.ablation.grid import Arm, Grid
 from dtels.train.run import train
 from dtels.train.run_folder import FINISHED
@@ -93,42 +95,27 @@ class Ablation:
             )
         if arm.method != "lora":
             return load_method(arm.method, run / "best", ChatSettings())
+        if not arm.adapter:
+            return _untrained(run / "best", arm)
         decoder = _remembering_decoder(run / "best")
-        decoding = replace(decoder.settings, **arm.decoding)
-        assert decoder.lm
-        assert isinstance(decoder.lm.engine, _Remembering)
-        lm = replace(decoder.lm, engine=replace(decoder.lm.engine, adapter=arm.adapter))
-        return Decoder(decoder.prior, decoding, lm, 1.0 if decoding.prior == "off" else decoder.alpha)
+        assert isinstance(decoder.lm, TunedModel)
+        decoding, head = replace(decoder.settings, **arm.decoding), decoder.lm.head
+        if decoding.prior == "off" != decoder.settings.prior:  # The margins are then all that there is.
+            head = {**head, **dict.fromkeys(head.keys() - {"check"}, Weight(1.0))}
+        return Decoder(decoder.prior, decoding, replace(decoder.lm, head=head))
 
 
-@dataclass
-class _Remembering:
-    """Arms of one checkpoint repeat many prompts, such as the whole date step. This answers each once."""
-
-    engine: LocalEngine
-    adapter: bool = True
-    memory: dict[object, object] = field(default_factory=dict)
-
-    def score(self, windows: Sequence[Window], yes: int, no: int) -> list[Floats]:
-        return self._recall(
-            [tuple(w.ids) for w in windows], lambda new: self.engine.score([windows[i] for i in new], yes, no)
-        )
-
-    def write(self, questions: Sequence[Question], max_tokens: int) -> list[list[int]]:
-        keys = [(max_tokens, *question.ids) for question in questions]
-        return self._recall(keys, lambda new: self.engine.write([questions[i] for i in new], max_tokens))
-
-    def _recall(self, prompts: Sequence[tuple[int, ...]], compute: Callable[[list[int]], list[Any]]) -> list[Any]:
-        new = [index for index, prompt in enumerate(prompts) if (self.adapter, prompt) not in self.memory]
-        with nullcontext() if self.adapter else self.engine.model.disable_adapter():
-            self.memory.update(zip(((self.adapter, prompts[index]) for index in new), compute(new), strict=True))
-        return [self.memory[self.adapter, prompt] for prompt in prompts]
+def _untrained(checkpoint: Path, arm: Arm) -> Decoder:
+    """The checkpoint's base model reads the same prompts, and writes its answers out."""
+    manifest = Manifest.read(checkpoint)
+    lm = ChatModel(Chat(ChatSettings(manifest.base_model)), Texts(replace(manifest.prompt, readout="answer")))
+    return Decoder(Prior.load(checkpoint / PRIOR_FILE), replace(manifest.decoding, **arm.decoding), lm)
 
 
 @lru_cache(maxsize=1)
 def _remembering_decoder(checkpoint: Path) -> Decoder:
+    """Arms of one checkpoint repeat many prompts, such as those of the whole date step."""
     decoder = load_decoder(checkpoint)
-    assert decoder.lm
-    assert isinstance(decoder.lm.engine, LocalEngine)
-    decoder.lm.engine = _Remembering(decoder.lm.engine)
+    assert isinstance(decoder.lm, TunedModel)
+    decoder.lm.engine = Remembering(decoder.lm.engine)
     return decoder

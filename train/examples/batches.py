@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from dtels.model.engines.packing import Pack, pack
+from dtels.model.prompts.ballots import KINDS
 from dtels.train.examples.maker import Example
 
 MARKS_PER_EXAMPLE = 4
@@ -20,6 +21,9 @@ class Batch:
 
     pack: Pack
     marks: torch.Tensor
+    words: torch.Tensor
+    kinds: torch.Tensor
+    """For each mark, the place of its ballot's kind in `KINDS`."""
     prior: torch.Tensor
     targets: torch.Tensor
     mark_weight: float
@@ -42,6 +46,8 @@ def collate(examples: Sequence[Example], seed: int = 0) -> Batch:
     return Batch(
         packed,
         marks=torch.tensor(marks, dtype=torch.long),
+        words=torch.tensor([word for example in examples for word in example.words], dtype=torch.long),
+        kinds=torch.tensor([KINDS.index(e.step) for e in examples for _ in e.marks], dtype=torch.long),
         prior=torch.tensor([value for example in examples for value in example.prior]),
         targets=torch.tensor([value for example in examples for value in example.targets]),
         mark_weight=1 / MARKS_PER_EXAMPLE / len(examples),

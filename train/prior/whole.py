@@ -12,6 +12,7 @@ from dtels.train.prior import judges
 from dtels.train.prior.fit import DAMAGED_WEIGHT, candidate_lessons, fit_candidates, folds, stories_of, without
 from dtels.train.prior.labels import invented_topics, labels_of
 from dtels.train.prior.network import Lesson, Recipe, fit_network
+from dtels.train.prior.written import fit_seam_judge, written_lines
 
 INVENTED_WEIGHT = 3.0
 """An invented story has a twentieth of a real one's rows."""
@@ -63,4 +64,7 @@ def fit_whole(topics: Sequence[Topic]) -> tuple[Prior, dict[str, Prior]]:
     for story, _ in weighted:
         story.prior = prior_of[story.topic.id]
     ask(judges.ON_EVENTS)
+    seam = fit_seam_judge(written_lines())
+    for prior in priors:
+        prior.judges["seam"] = seam
     return priors[-1], prior_of
