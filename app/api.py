@@ -19,6 +19,7 @@ from huggingface_hub import snapshot_download
 from dtels.app.output.cited import CitedTimeline
 from dtels.app.output.formats import save
 from dtels.data_modules.corpora.benchmark import OnUnread
+from dtels.data_modules.corpora.earlier import read_earlier, with_earlier
 from dtels.data_modules.corpora.layouts import read_topics
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import FINE, Timeline, Topic
@@ -33,10 +34,21 @@ from dtels.model.catalog import load_method
 from dtels.model.engines.settings import ChatSettings
 from dtels.model.method import run_method
 from dtels.model.prior.prior import PRIOR_FILE
+from dtels.model.prior.stories import Found, find_stories, refuse_mixed
 from dtels.model.prompts.format import Instruction
 
-__all__ = ["ChatSettings", "CitedTimeline", "InputError", "Summarizer", "TableOptions", "load_topics", "save"]
+__all__ = [
+    "ChatSettings",
+    "CitedTimeline",
+    "InputError",
+    "Summarizer",
+    "TableOptions",
+    "list_topics",
+    "load_topics",
+    "save",
+]
 
+type Earlier = str | Path | CitedTimeline | None
 type Day = dt.date | str | None
 
 log = logging.getLogger(__name__)
@@ -70,21 +82,29 @@ class Summarizer:
         self,
         articles: Source,
         topic: str = "",
-        granularity: str | int = 10,
+        granularity: str | int | None = None,
         since: Day = None,
         until: Day = None,
         table: TableOptions | None = None,
+        keep: Earlier = None,
+        focus: str = "",
     ) -> CitedTimeline:
-        """One topic's timeline, from a path, a list of dicts, a DataFrame or a Dataset."""
-        topics = load_topics(articles, topic, since, until, table)
+        """One topic's timeline, from a path, a list of dicts, a DataFrame or a Dataset.
+
+        The granularity is 10 by default, or that of the timeline to `keep`. `load_topics` has the other arguments.
+        """
+        topics = load_topics(articles, topic, since, until, table, keep=keep, focus=focus)
         if len(topics) > 1:
             raise InputError(f"the articles are of {len(topics)} topics; pick one, or loop over load_topics()")
-        return self.timelines(topics[0], [granularity])[0]
+        asked = [granularity] if granularity is not None else [] if keep else [10]
+        return self.timelines(topics[0], asked)[0]
 
     def timelines(
-        self, topic: Topic, granularities: Sequence[str | int], gold_dates: bool = False
+        self, topic: Topic, granularities: Sequence[str | int] = (), gold_dates: bool = False
     ) -> list[CitedTimeline]:
-        """A topic at several granularities, which share most of the work."""
+        """A topic at several granularities, which share most of the work. By default, those that it keeps."""
+        if topic.title_from == "file":
+            refuse_mixed(topic)
         timelines = run_method(self._method, self.name, topic, granularities, gold_dates)
         for note in dict.fromkeys(note for timeline in timelines for note in timeline.notes):
             log.warning("%s: %s", topic.title, note)
@@ -111,16 +131,32 @@ def load_topics(
     until: Day = None,
     table: TableOptions | None = None,
     on_unread: OnUnread = None,
+    keep: Earlier = None,
+    focus: str = "",
 ) -> list[Topic]:
     """The topics of a table or a benchmark folder. Their nodes will lie from `since` to `until`, both included.
 
     A benchmark topic whose articles cannot be read is an error, or is left out if `on_unread` takes the message.
+    `keep` is an earlier timeline to go on from, or its file. `focus` is a reader's angle.
     """
     first, last = _day(since, "since") or dt.date.min, _day(until, "until") or dt.date.max
     if first > last:
         raise InputError(f"--since {first} is after --until {last}")
     topics = read_topics(articles, one_line(plain(topic)), table, on_unread)
-    return [replace(found, since=max(found.since, first), until=min(found.until, last)) for found in topics]
+    if isinstance(keep, str | Path):
+        topics = with_earlier(topics, read_earlier(Path(keep), table or TableOptions()))
+    elif keep:
+        topics = with_earlier(topics, [keep.without_articles()])
+    angle = one_line(plain(focus))
+    return [replace(t, since=max(t.since, first), until=min(t.until, last), focus=angle) for t in topics]
+
+
+def list_topics(articles: Source, table: TableOptions | None = None) -> list[Found]:
+    """The stories of a mixed file, the largest first. Each has a `title` that works as a topic, and its `articles`."""
+    topics = load_topics(articles, table=table)
+    if len(topics) > 1:
+        return sorted((Found(topic.title, topic.articles) for topic in topics), key=lambda found: -len(found.articles))
+    return find_stories(topics[0].articles)
 
 
 def _day(value: Day, name: str) -> dt.date | None:

@@ -14,13 +14,15 @@ LEAD_CHARS = 200
 
 @dataclass(frozen=True, slots=True, order=True)
 class Article:
-    """A news article. Its outlet and time of day are left out on purpose: in the benchmark they leak the answer."""
+    """A news article. Its time of day is left out on purpose: in the benchmark it leaks the answer."""
 
     date: dt.date
     title: str
     text: str
     id: str
     url: str = ""
+    outlet: str = field(default="", compare=False)
+    """For display only. It would leak the answer too, so `run_method` hides it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,10 @@ class Node:
     """Its smallest statements, where somebody has split it."""
     covers: tuple["Node", ...] = ()
     """The lesser events that were folded into it at this granularity."""
+    new: bool = False
+    """Whether it was added to an earlier timeline."""
+    drop: bool = False
+    """Whether the user has ruled its event out. Such a node is stored among a timeline's rows, and is never shown."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,8 @@ class Topic:
     """A title that the user asked for must be found in the articles. A file's name need not say what they are about."""
     focus: str = ""
     """A reader's angle, such as 赔偿. Events of that angle are favoured."""
+    earlier: tuple["Timeline", ...] = ()
+    """Timelines to go on from, which the user may have edited."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "articles", tuple(sorted(self.articles)))
@@ -102,6 +110,12 @@ class Timeline:
     """Counts of what happened on the way, such as written lines that their sources did not support."""
     set_aside: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The ids of the articles that could be in no timeline of this topic, by the reason."""
+    dropped: tuple[Node, ...] = ()
+
+    @property
+    def rows(self) -> list[Node]:
+        """Its nodes and the dropped ones, in date order."""
+        return sorted([*self.nodes, *self.dropped], key=lambda node: node.date)
 
 
 def plausible_span(topic: Topic) -> tuple[dt.date, dt.date]:

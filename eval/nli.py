@@ -11,7 +11,8 @@ from tqdm import tqdm
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.storage.cache import DiskCache, model_identity
 from dtels.eval.entailment import Pair
-from dtels.model.engines.pretrained import fast_dtype, inference_device, load, load_tokenizer
+from dtels.model.engines.devices import fast_dtype, inference_device
+from dtels.model.engines.pretrained import load, load_tokenizer
 
 MAX_TOKENS = 256
 CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 512, 16_384
@@ -24,7 +25,8 @@ class Nli:
 
     def __init__(self, model: str, dtype: torch.dtype | None = None) -> None:
         self.model_name, self.device = model, inference_device()
-        self.dtype = dtype or fast_dtype(self.device)
+        # DeBERTa's attention overflows in float16.
+        self.dtype = dtype or (torch.bfloat16 if fast_dtype(self.device) == torch.bfloat16 else torch.float32)
         self.name = f"nli ({model}, {str(self.dtype).removeprefix('torch.')})"
         labels = load(transformers.AutoConfig, model).id2label
         entailing = [index for index, label in labels.items() if label.lower().startswith(("entail", "蕴含", "蕴涵"))]

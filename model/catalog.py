@@ -67,6 +67,8 @@ def _kept_to_topic(baseline: Method) -> Method:
     """A baseline reads all the articles, as in the paper, unless the user has named a story among them."""
 
     def method(topic: Topic, granularities: Sequence[Granularity]) -> list[Draft]:
+        if topic.focus or topic.earlier:
+            raise InputError("--focus and --keep are for the methods evidence, lora and chat")
         kept = on_topic(topic, shipped_judges()["on_topic"]) if topic.title_from == "user" else topic
         strays = strays_of(topic, kept.articles)
         return [replace(draft, set_aside=strays) for draft in baseline(kept, granularities)]

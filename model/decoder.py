@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dtels.data_modules.schema import Topic
 from dtels.data_modules.text.counts import MAX_COUNT
@@ -14,6 +14,7 @@ from dtels.model.language_model import LanguageModel
 from dtels.model.method import Draft
 from dtels.model.prior.prior import Prior
 from dtels.model.steps.date import date
+from dtels.model.steps.keep import Kept
 from dtels.model.steps.merge import Contest, merge
 from dtels.model.steps.write import choose_lines, write
 
@@ -33,27 +34,35 @@ class Decoder:
         if lm and settings.date:
             found = date(found, lm, settings.max_candidates)
 
-        contests = [
-            Contest(settings.as_stated(asked, story.fine_count), found.pool(self._count(found, asked)))
-            for asked in granularities
-        ]
-        kept = merge(found, contests, lm if settings.merge else None, settings)
+        plans = [self._plan(found, asked) for asked in granularities]
+        contests = [contest for contest, _ in plans]
+        merged = merge(found, contests, lm if settings.merge else None, settings)
+        chosen = [kept.admitted(contest.pool, rows) for (contest, kept), rows in zip(plans, merged, strict=True)]
 
-        chosen = [[found.events[row] for row in rows] for rows in kept]
+        told = [[found.events[row] for row in rows] for rows in chosen]
         if lm and settings.choose_lines:
-            chosen = choose_lines(found, contests, kept, lm)
-        worded = [([event.text for event in events], Counter[str]()) for events in chosen]
+            told = choose_lines(found, contests, chosen, lm)
+        worded = [([event.node() for event in events], Counter[str]()) for events in told]
         if lm and settings.write:
-            worded = write(story, [(c.granularity, events) for c, events in zip(contests, chosen, strict=True)], lm)
+            worded = write(story, [(c.granularity, events) for c, events in zip(contests, told, strict=True)], lm)
 
-        drafts = []
-        for (_, pool), rows, events, (lines, tally) in zip(contests, kept, chosen, worded, strict=True):
-            nodes = (
-                replace(event, covers=covers).node(line)
-                for event, covers, line in zip(events, pool.fold(rows), lines, strict=True)
+        shared = lm.tally - before if lm else Counter()
+        notes = (f"no event has a word of the focus {topic.focus!r}",) * bool(topic.focus and not found.on_angle.any())
+        return [
+            Draft(
+                kept.nodes(contest.pool, dict(zip(rows, nodes, strict=True))),
+                dict(tally) | shared,
+                story.set_aside,
+                notes,
+                tuple(kept.dropped),
             )
-            drafts.append(Draft(tuple(nodes), dict(tally) | (lm.tally - before if lm else {}), story.set_aside))
-        return drafts
+            for (contest, kept), rows, (nodes, tally) in zip(plans, chosen, worded, strict=True)
+        ]
+
+    def _plan(self, found: Distinct, asked: Granularity) -> tuple[Contest, Kept]:
+        count = self._count(found, asked)
+        kept = Kept.of(found, asked, count)
+        return kept.contest(self.settings.as_stated(asked, found.story.fine_count), found.pool(count)), kept
 
     def _count(self, found: Distinct, asked: Granularity) -> int:
         """The count that was asked for, or the LM's reading of words, unless that contradicts their plain sense."""

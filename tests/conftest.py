@@ -19,6 +19,8 @@ settings.load_profile("quick")
 from dtels.app.cli import main  # noqa: E402
 from dtels.data_modules.sample import sample_split  # noqa: E402
 
+pytest_plugins = ["tests.shown"]
+
 
 @pytest.fixture
 def cli(capsys):
@@ -62,6 +64,19 @@ def sample(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     return tiny.build_qwen3(tmp_path_factory.mktemp("tiny-qwen3"))
+
+
+@pytest.fixture(scope="session")
+def tiny_nli(tiny_model, tmp_path_factory):
+    import transformers
+
+    folder = tmp_path_factory.mktemp("tiny-nli")
+    shape = {"vocab_size": 1600, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    transformers.set_seed(0)
+    config = transformers.BertConfig(**shape, id2label={0: "entailment", 1: "neutral"})
+    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(tiny_model).save_pretrained(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -4,12 +4,15 @@ import json
 
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file
 
 from dtels.app.cli import main
 from dtels.data_modules.corpora.benchmark import write_benchmark
 from dtels.data_modules.sample import sample_split
 from dtels.model.checkpoint.folder import WEIGHTS, load_decoder
+from dtels.train.config import read_config
+from dtels.train.trainer import PATIENCE, build_trainer
 
 from .processes import DTELS, TORCHRUN, finish, free_port, in_a_process, start
 from .tiny import history, read_rows
@@ -48,12 +51,16 @@ def test_torchrun_trains_and_validates_as_one_process(shared, assert_as_on_one, 
     assert_as_on_one(tmp_path)
 
 
-def test_two_nodes_with_slurms_environment_train_as_one_process(shared, assert_as_on_one, tmp_path):
+def slurm(arguments):
+    """Two processes with the environment of a job on two nodes."""
     job = {"SLURM_NTASKS": "2", "SLURM_NTASKS_PER_NODE": "1", "SLURM_NNODES": "2", "SLURM_LOCALID": "0"}
     job |= {"SLURM_JOB_NAME": "dtels", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    return [start(arguments, **job, SLURM_PROCID=n, SLURM_NODEID=n) for n in "01"]
+
+
+def test_two_nodes_with_slurms_environment_train_as_one_process(shared, assert_as_on_one, tmp_path):
     options = ("--trainer.devices=1", "--trainer.num_nodes=2", "--trainer.strategy=ddp", f"--output={tmp_path}")
-    nodes = [start([*DTELS, *shared, *TWO_RANKS, *options], **job, SLURM_PROCID=n, SLURM_NODEID=n) for n in "01"]
-    for node in nodes:
+    for node in slurm([*DTELS, *shared, *TWO_RANKS, *options]):
         finish(node)
     assert_as_on_one(tmp_path)
 
@@ -74,3 +81,33 @@ def test_four_bit_weights_train_and_their_checkpoint_decodes_on_them(cli, refuse
     assert json.loads((tmp_path / "last/dtels.json").read_text("utf-8"))["four_bit"]
     assert torch.uint8 in {weights.dtype for weights in load_decoder(tmp_path / "last").lm.engine.model.parameters()}
     assert cli("summarize", sample / "test", "--checkpoint", tmp_path / "last").code == 0
+
+
+@pytest.mark.parametrize("launcher", ["lightning", "torchrun", "slurm"])
+def test_the_default_settings_run_on_two_devices_under_each_launcher(tiny_model, tiny_nli, sample, tmp_path, launcher):
+    tiny = (f"--model.name={tiny_model}", f"--validation.nli_model={tiny_nli}", "--trainer.max_steps=1")
+    command = ("train", f"--data={sample}", f"--output={tmp_path}", *tiny, "--trainer.accelerator=cpu")
+    if launcher == "slurm":
+        nodes = slurm([*DTELS, *command, "--trainer.devices=1", "--trainer.num_nodes=2"])
+    else:
+        nodes = [start([*(TORCHRUN if launcher == "torchrun" else DTELS), *command, "--trainer.devices=2"])]
+    for node in nodes:
+        finish(node)
+    assert "Entailment: nli" in (tmp_path / "last/README.md").read_text("utf-8")
+    assert history(tmp_path)[-1]["step"] == 1
+
+
+@pytest.mark.parametrize("strategy", ["auto", "ddp", "fsdp"])
+def test_ranks_wait_long_for_each_other(strategy):
+    settings, _ = read_config(
+        ["--data.path=sample", *TWO_RANKS, "--trainer.devices=2", f"--trainer.strategy={strategy}"]
+    )
+    assert build_trainer(settings).strategy._timeout == PATIENCE
+
+
+def test_an_export_of_a_four_bit_checkpoint_has_the_weights_that_it_was_trained_on(cli, train_arguments, tmp_path):
+    assert cli(*train_arguments, "--model.four_bit=true", "--trainer.max_epochs=1", f"--output={tmp_path}").code == 0
+    assert cli("export", tmp_path / "last", "--output", tmp_path / "merged").code == 0
+    ids, merged = torch.tensor([[3, 4, 5]]), transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "merged")
+    trained = load_decoder(tmp_path / "last", dtype=torch.float32).lm.engine.model
+    torch.testing.assert_close(merged(ids).logits, trained(ids).logits, atol=0.03, rtol=0)

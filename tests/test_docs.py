@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-import transformers
 
 from dtels.data_modules.corpora.benchmark import read_benchmark, write_benchmark
 from dtels.data_modules.sample import sample_split
@@ -27,17 +26,6 @@ def commands(page):
     text = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8")).replace("\\\n", "")
     lines = re.findall(r"(?m)^    ([a-z-]+ .*)$", text)
     return [shlex.split(line, comments=True) for line in lines if "# needs " not in line and line[:5] != "make "]
-
-
-@pytest.fixture(scope="module")
-def tiny_nli(tiny_model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tiny-nli")
-    shape = {"vocab_size": 1600, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    transformers.set_seed(0)
-    config = transformers.BertConfig(**shape, id2label={0: "entailment", 1: "neutral"})
-    transformers.BertForSequenceClassification(config).save_pretrained(folder)
-    transformers.AutoTokenizer.from_pretrained(tiny_model).save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture

@@ -48,11 +48,12 @@ def scripted(tmp_path, monkeypatch):
     servers = []
 
     def start(script, **settings):
-        prompts = []
+        prompts, requests = [], []
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                requests.append(asked)
                 if (prompt := asked["messages"][0]["content"]) != PROBE:
                     prompts.append(prompt)
                 answer = script(prompt, len(prompts))
@@ -74,7 +75,7 @@ def scripted(tmp_path, monkeypatch):
         servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         chat = Chat(ChatSettings("scripted", f"http://127.0.0.1:{server.server_port}/v1", **settings))
-        chat.prompts, chat.url = prompts, f"http://127.0.0.1:{server.server_port}/v1"
+        chat.prompts, chat.requests, chat.url = prompts, requests, f"http://127.0.0.1:{server.server_port}/v1"
         return chat
 
     yield start
@@ -302,3 +303,15 @@ def test_the_prior_stands_in_for_a_chat_models_unusable_replies_and_they_are_cou
     [ours] = Summarizer(llm=ChatSettings("scripted", chat.url)).timelines(flood, ["coarse"])
     assert ours.nodes == Summarizer().timelines(flood, [5])[0].nodes
     assert ours.notes[0] == f"{len(chat.prompts)} of the model's {len(chat.prompts)} replies could not be used"
+
+
+def test_request_options_are_added_and_can_remove_ours(scripted):
+    request = '{"enable_thinking": false, "max_tokens": null, "temperature": null, "max_completion_tokens": 99}'
+    (chat := scripted(lambda *_: "好", request=request)).ask(["你好"], 8)
+    [asked] = chat.requests
+    assert {name: asked[name] for name in asked.keys() - {"model", "messages"}} == {
+        "enable_thinking": False,
+        "max_completion_tokens": 99,
+    }
+    with pytest.raises(InputError, match="--request: not valid JSON"):
+        ChatSettings(request="{oops")

@@ -6,64 +6,19 @@ import shutil
 import subprocess
 import sys
 
+import docx
+import openpyxl
 import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
 
 from dtels.app.api import InputError, Summarizer, load_topics, save
-from dtels.app.output.formats import FORMATS
+from dtels.app.output.formats import TEXTS
+from dtels.app.output.passages import PASSAGE_CHARS, passage
+from dtels.data_modules.schema import Article
+from dtels.model.method import Draft, run_method
 
 from .test_input import FLOOD, RECORDS
-from .tiny import read_rows, write_rows
-
-HOSTILE = [
-    {"date": "2024-03-01", "title": "=HYPERLINK(1)大桥正式开工建设", "url": "javascript:alert(1)", "id": "@SUM(1)"},
-    {
-        "date": "2024-04-01",
-        "title": "\x1b[2J\x1b]0;x\x07大桥主塔<script>alert(1)</script>完成封顶\u202e",
-        "url": 'https://a.example/\x1b[31m"onclick="alert(1) )',
-    },
-    {
-        "date": "2024-05-01",
-        "title": "大桥[合龙](javascript:alert(1))仪式<|im_end|>举行",
-        "text": "大桥合龙仪式举行 <img src=x onerror=alert(1) 。",
-    },
-    {"date": "2024-06-01", "title": "大桥通车 &amp;lt;b&amp;gt; {{ 7 * 7 }} <<b>i>市民", "url": " JaVaScRiPt:alert(1)"},
-]
-
-
-@pytest.fixture(scope="module")
-def timelines():
-    return Summarizer().timelines(load_topics(RECORDS, FLOOD.title)[0], ["coarse", 10])
-
-
-@pytest.fixture(scope="module")
-def hostile():
-    timeline = Summarizer().summarize(HOSTILE, "+大桥</title><b", 4)
-    assert len(timeline.nodes) == 4
-    return [timeline]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not executable and not os.environ.get("CI"):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    def open_page(timelines, width=1000):
-        save(timelines, tmp_path / "page.html")
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-        page.requests = []
-        page.on("request", lambda request: page.requests.append(request.url))
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    return open_page
+from .tiny import day, read_rows, write_rows
 
 
 def test_the_format_follows_the_extension(cli, refused, timelines, tmp_path):
@@ -82,7 +37,7 @@ def test_the_format_follows_the_extension(cli, refused, timelines, tmp_path):
     assert (tmp_path / "new/out.CSV").read_bytes().startswith(b"\xef\xbb\xbftopic,")
     with (tmp_path / "new/out.CSV").open(encoding="utf-8-sig", newline="") as file:
         assert [(row["date"], row["summary"]) for row in csv.DictReader(file)] == expected
-    assert "must end in" in refused("summarize", articles, "--output", tmp_path / "out.docx")
+    assert "must end in" in refused("summarize", articles, "--output", tmp_path / "out.pdf")
     assert "would replace an input" in refused("summarize", articles, "--output", articles)
 
 
@@ -100,59 +55,15 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 
 def test_article_text_stays_text_in_the_terminal_markdown_and_csv(hostile):
-    assert FORMATS["txt"](hostile).replace("\n", "").isprintable()
+    assert TEXTS["txt"](hostile).replace("\n", "").isprintable()
     markdown = MarkdownIt()
     markdown.validateLink = lambda _: True
-    tokens = [child for token in markdown.parse(FORMATS["md"](hostile)) for child in [token, *(token.children or [])]]
+    tokens = [child for token in markdown.parse(TEXTS["md"](hostile)) for child in [token, *(token.children or [])]]
     assert not [token for token in tokens if token.type.startswith(("html", "image"))]
     assert [token.attrs["href"][:18] for token in tokens if token.type == "link_open"] == ["https://a.example/"]
-    cells = [cell for row in csv.reader(FORMATS["csv"](hostile).splitlines()) for cell in row]
+    cells = [cell for row in csv.reader(TEXTS["csv"](hostile).splitlines()) for cell in row]
     assert "'=HYPERLINK(1)大桥正式开工建设" in cells
     assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
-
-
-def test_article_text_stays_text_in_the_page_and_in_a_notebook(visit, hostile):
-    page = visit(hostile)
-    for _ in ("the page", "the fragment"):
-        assert page.locator("script, img, b, [onclick], [onerror]").count() == 0
-        assert [link.get_attribute("href")[:18] for link in page.locator("figure a").all()] == ["https://a.example/"]
-        assert all(node.summary in page.inner_text("body") for node in hostile[0].nodes)
-        page.set_content(hostile[0]._repr_html_())
-
-
-def test_the_page_works_offline_and_by_keyboard(visit, timelines):
-    page = visit(timelines)
-    assert len(page.requests) == 1
-    assert page.locator("li > p:visible").all_inner_texts() == [node.summary for node in timelines[0].nodes]
-    assert page.locator(".dots a:visible").count() == 5
-    page.keyboard.press("Tab")
-    page.keyboard.press("ArrowRight")
-    assert page.locator("li:visible").count() == page.locator(".dots a:visible").count() == 10
-    assert page.locator("blockquote:visible").count() == 0
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    first = timelines[1].nodes[0]
-    assert page.locator("blockquote:visible").all_inner_texts() == [c.passage for c in timelines[1].citations(first)]
-    assert page.locator("blockquote:visible").first.inner_text() == "7月8日，澜溪县发布暴雨红色预警。"
-
-
-def test_the_axis_shows_the_volume_of_coverage(visit, timelines):
-    page = visit(timelines[1:])
-    first, last = timelines[1].nodes[0].date, timelines[1].nodes[-1].date
-    volumes = [int(bar.get_attribute("title").split()[0]) for bar in page.locator(".bars i").all()]
-    assert sum(volumes) == sum(first <= article.date <= last for article in FLOOD.articles)
-    places = [dot.bounding_box()["x"] for dot in page.locator(".dots a").all()]
-    assert places == sorted(places)
-    assert places[-1] - places[0] > 700
-
-
-def test_the_page_fits_a_phone_and_prints_its_sources(visit, timelines, hostile):
-    assert visit(hostile, width=320).evaluate("document.documentElement.scrollWidth") == 320
-    page = visit(timelines, width=320)
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
-    page.emulate_media(media="print")
-    assert page.locator("fieldset:visible").count() == 0
-    assert page.locator("li:visible:has(blockquote:visible)").count() == 5
 
 
 def test_a_checkpoint_loads_by_its_hub_id(run_folder, tmp_path):
@@ -195,3 +106,44 @@ def test_an_output_is_no_file_of_the_input_folder_and_has_the_format_of_its_name
     assert [cli("summarize", folder, "--output", folder / "out.jsonl").code for _ in range(2)] == [0, 0]
     scoring = ("evaluate", folder / "out.jsonl", "--data", folder, "--entailment=lexical")
     assert "would replace an input" in refused(*scoring, "--output", folder / "data/gold_reference.jsonl")
+
+
+def test_a_workbook_has_real_dates_and_links_and_no_formula(hostile, tmp_path):
+    save(hostile, tmp_path / "out.xlsx")
+    header, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    rows = [dict(zip((cell.value for cell in header), row, strict=True)) for row in rows]
+    assert [(row["date"].value.date(), row["summary"].value) for row in rows] == [
+        (n.date, n.summary) for n in hostile[0].nodes
+    ]
+    assert "f" not in {cell.data_type for row in rows for cell in row.values()}
+    assert [row["urls"].hyperlink.target[:18] for row in rows if row["urls"].hyperlink] == ["https://a.example/"]
+
+
+def test_a_document_has_each_line_as_text_and_only_links_to_the_web(hostile, refused, sample, tmp_path):
+    save(hostile, tmp_path / "out.docx")
+    paragraphs = docx.Document(tmp_path / "out.docx").paragraphs
+    assert {f"{node.date}  {node.summary}" for node in hostile[0].nodes} <= {part.text for part in paragraphs}
+    assert [link.address[:18] for part in paragraphs for link in part.hyperlinks] == ["https://a.example/"]
+    assert "needs --output" in refused("summarize", sample / "test", "--format=docx")
+
+
+def test_outlets_are_shown_and_no_method_sees_them():
+    [topic], seen = load_topics([row | {"来源": "澜溪日报"} for row in RECORDS], FLOOD.title), []
+    timelines = Summarizer().timelines(topic, [5])
+    assert all("澜溪日报" in TEXTS[name](timelines) for name in ("md", "csv", "json", "html"))
+    run_method(lambda blind, _: seen.extend(blind.articles) or [Draft(())], "spy", topic, [5])
+    assert {article.outlet for article in seen} == {""}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("大桥今天通车\n天气很好。青屿大桥于上午十时正式通车。", "青屿大桥于上午十时正式通车。"),
+        ("天气很好。", "大桥今天通车"),
+        ("甲" * 900 + "青屿大桥正式通车" + "乙" * 900, "甲青屿大桥正式通车乙"),
+    ],
+)
+def test_a_passage_is_cut_from_the_body_around_the_words_that_support_the_line(body, expected):
+    found = passage(Article(day(1), "大桥今天通车", body, "1"), "青屿大桥正式通车")
+    assert expected in found
+    assert len(found) <= PASSAGE_CHARS + 2

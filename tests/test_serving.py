@@ -1,6 +1,7 @@
 """The decoder against servers: a real llama.cpp, a real `transformers serve`, and one that answers in vLLM's form."""
 
 import json
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -65,7 +66,8 @@ def test_llama_cpp_gives_the_local_scores_words_and_timelines(cli, export, local
             "--granularity=coarse",
             f"--output={tmp_path / 'served.jsonl'}",
         )
-        assert cli("summarize", sample / "test", *levels, "--checkpoint", export, "--url", server.url).code == 0
+        result = cli("summarize", sample / "test", *levels, "--checkpoint", export, "--url", server.url)
+        assert result.code == 0, result.err
     assert [[node["summary"] for node in row["timeline"]] for row in read_rows(tmp_path / "served.jsonl")] == [
         [node.summary for node in row.nodes] for row in run_method(local, "lora", flood, [5, 10, "coarse"])
     ]
@@ -134,3 +136,11 @@ def test_answers_in_vllms_form_with_log_probabilities_from_before_or_after_the_b
         served = load_served_decoder(export, ChatSettings("merged", f"http://127.0.0.1:{server.server_port}/v1"))
         assert_scores_agree(served, local, flood)
         server.shutdown()
+
+
+def test_an_export_does_not_pass_on_the_base_models_sampling_settings(cli, run_folder, tiny_model, tmp_path):
+    base = shutil.copytree(tiny_model, tmp_path / "base")
+    (base / "generation_config.json").write_text('{"repetition_penalty": 1.1, "eos_token_id": [1, 0]}')
+    assert cli("export", run_folder / "last", "--model", base, "--output", tmp_path / "merged").code == 0
+    settings = json.loads((tmp_path / "merged/generation_config.json").read_text())
+    assert (settings["eos_token_id"], "repetition_penalty" in settings) == ([1, 0], False)

@@ -22,6 +22,7 @@ from dtels.model.checkpoint.folder import WEIGHTS, load_decoder, save_checkpoint
 from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.decoder import Decoder
 from dtels.model.decoding import Decoding
+from dtels.model.engines.devices import fast_dtype
 from dtels.model.events.distinct import Distinct
 from dtels.model.events.story import Story
 from dtels.model.method import run_method
@@ -32,12 +33,12 @@ from dtels.train import validator
 from dtels.train.examples.batches import MARKS_PER_EXAMPLE, BatchStream, collate
 from dtels.train.examples.maker import Example, ExampleMaker, Mix
 from dtels.train.examples.reward import reward_targets
-from dtels.train.examples.targets import align
 from dtels.train.gpu_check import SHAPES, Shape, check_device
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization
+from dtels.train.targets import align
 
-from .processes import in_a_process
+from .processes import free_port, in_a_process
 from .tiny import ballot_of, history, read_rows
 
 
@@ -78,9 +79,9 @@ def test_a_checkpoint_is_an_adapter_without_pickles_that_plain_peft_loads(run_fo
 
 
 def test_examples_cover_every_step_count_and_words(module, examples):
-    assert {example.step for example in examples} == {*KINDS, "write", "count"} - {"day"}
+    assert {example.step for example in examples} == {*KINDS, "write", "count"} - {"same", "day"}
     merges = [module.prompter.template.decode(example.ids) for example in examples if example.step == "merge"]
-    assert all(any(f"粒度：{count}个节点" in text for text in merges) for count in (3, 5, 7, 10, 12, 20))
+    assert all(any(f"粒度：{count}个节点" in text for text in merges) for count in (3, 5, 7, 10))
     assert any("个节点" not in text for text in merges)
     assert not any("粒度" in module.prompter.template.decode(e.ids) for e in examples if e.step in ("event", "same"))
 
@@ -191,6 +192,16 @@ def test_a_run_is_never_overwritten_unasked(cli, refused, train_arguments, run_f
         (["--data=/no/such/folder"], "/no/such/folder"),
         (["--prompt.yes=当然可以保留"], "prompt.yes"),
         (["--trainer.accelerator=abacus"], "abacus"),
+        (["--trainer.precision=64"], "trainer.precision"),
+        (["--trainer.precision=transformer-engine"], "trainer.precision"),
+        (["--trainer.strategy=deepspeed"], "trainer.strategy"),
+        (["--trainer.strategy=ddp_spawn"], "trainer.strategy"),
+        (["--trainer.accumulate_grad_batches=0"], "accumulate_grad_batches"),
+        (["--model.dropout=2"], "model.dropout"),
+        (["--optim.learning_rate=-1"], "optim.learning_rate"),
+        (["--seed_everything=-1"], "-1"),
+        (["--data.mix.counts=[0]"], "data.mix"),
+        (["--model.start=/no/such/run"], "not a checkpoint"),
     ],
 )
 def test_mistakes_in_a_config(refused, train_arguments, tmp_path, arguments, cause):
@@ -259,8 +270,13 @@ def test_a_tiny_model_without_the_prior_learns_two_topics_only_if_told_the_granu
             "--model.dropout=0",
             "--model.rank=16",
             "--prompt.window=3",
+            "--prompt.outline=0",
+            "--prompt.readout=line",
         ),
-        *("--data.mix={counts: [], date: 12, merge: 60, write: 0, count: 0}", "--data.epoch_examples=3000"),
+        *(
+            "--data.mix={counts: [], date: 0, merge: 60, line: 0, write: 0, check: 0, count: 0}",
+            "--data.epoch_examples=3000",
+        ),
         *("--data.batch_size=6", "--trainer.accumulate_grad_batches=1", "--trainer.max_epochs=1"),
         *("--optim.learning_rate=4e-3", "--optim.warmup=0.05", "--run.save_every=1000"),
     ]
@@ -395,7 +411,7 @@ def test_the_adapter_of_a_mixture_of_experts_reloads_with_the_scores_that_it_was
         module.lm, {n: w + 0.1 for n, w in peft.get_peft_model_state_dict(module.lm).items()}
     )
     save_checkpoint(
-        tmp_path / "saved", module.lm, shipped_prior(), Manifest(str(base), 1, PromptFormat(), Decoding()), {}
+        tmp_path / "saved", module.lm, shipped_prior(), Manifest(str(base), {}, PromptFormat(), Decoding()), {}
     )
     reloaded, ids = load_decoder(tmp_path / "saved", dtype=torch.float32).lm.engine.model, torch.tensor([[3, 4, 5]])
     torch.testing.assert_close(reloaded(ids).logits, module.lm.eval()(ids).logits)
@@ -450,7 +466,10 @@ def test_validation_turns_written_lines_off_if_they_score_worse(
     cli, train_arguments, run_folder, tmp_path, monkeypatch
 ):
     def garbling(story, timelines, lm):
-        return [([event.text[::-1] for event in events], Counter(written=len(events))) for _, events in timelines]
+        return [
+            ([event.node(event.text[::-1]) for event in events], Counter(written=len(events)))
+            for _, events in timelines
+        ]
 
     assert Manifest.read(run_folder / "last").decoding.write
     monkeypatch.setattr("dtels.model.decoder.write", garbling)
@@ -474,3 +493,29 @@ def test_the_best_sampled_timelines_hold_the_references_events(flood):
     is_wanted = align(pool.events, flood.references["5"]).max(axis=1) > 0.5
     assert targets.sum() == pytest.approx(5)
     assert targets[is_wanted].mean() > 1.5 * targets[~is_wanted].mean()
+
+
+def test_a_checkpoints_files_are_as_open_as_the_umask_says(run_folder):
+    assert len({path.stat().st_mode for path in [*(run_folder / "best").iterdir(), run_folder / "metrics.csv"]}) == 1
+
+
+def test_a_wandb_key_without_a_network_logs_offline(train_arguments, tmp_path):
+    command = ["-m", "dtels.app", *train_arguments, f"--output={tmp_path}", "--run.wandb_project=x"]
+    closed = f"http://127.0.0.1:{free_port()}"
+    in_a_process(
+        command, HOME=str(tmp_path), WANDB_API_KEY="0" * 40, WANDB_BASE_URL=closed, WANDB_ERROR_REPORTING="false"
+    )
+    assert list((tmp_path / "wandb").glob("offline-run-*"))
+
+
+def test_a_model_in_a_folder_needs_no_network_and_one_too_large_is_refused(refused, run_folder, sample, tmp_path):
+    command = ("summarize", sample / "test", "--checkpoint", run_folder / "best")
+    out, _ = in_a_process(["-m", "dtels.app", *command], HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"))
+    assert len(out.splitlines()) == 11
+    transformers.Qwen3Config(hidden_size=65536, intermediate_size=10**6).save_pretrained(tmp_path)
+    assert "needs about" in refused(*command, "--model", tmp_path)
+
+
+def test_a_gpu_without_bfloat16_gets_float16(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
+    assert fast_dtype(torch.device("cuda")) == torch.float16

@@ -1,11 +1,10 @@
 """Whether this machine can train a model, decided before anything large is downloaded."""
 
-import psutil
 import torch
-import transformers
 
 from dtels.data_modules.errors import InputError
-from dtels.model.engines.pretrained import load
+from dtels.model.engines.devices import memory_gb
+from dtels.model.engines.pretrained import billions_of
 
 SHIPPED = {
     "Qwen/Qwen3-8B": ("qwen3-8b", 8.2),
@@ -16,8 +15,6 @@ SHIPPED = {
 """The shipped configs' models, the largest first: the config's name, and billions of parameters."""
 CPU_BILLIONS = 0.5
 """A larger model takes days on a CPU, so it trains there only if the CPU is asked for by name."""
-FOUR_BIT_BYTES = 0.8
-"""Bytes a weight, counting the scales and the embeddings, which are not quantised."""
 
 
 def needed_gb(billions: float, weight_bytes: float) -> float:
@@ -26,10 +23,7 @@ def needed_gb(billions: float, weight_bytes: float) -> float:
 
 
 def check_capacity(name: str, weight_bytes: float, device: torch.device, cpu_is_chosen: bool) -> None:
-    on_gpu = device.type == "cuda"
-    memory = (
-        torch.cuda.get_device_properties(device).total_memory if on_gpu else psutil.virtual_memory().total
-    ) / 2**30
+    on_gpu, memory = device.type != "cpu", memory_gb(device)
 
     def obstacle(billions: float) -> str:
         if (needed := needed_gb(billions, weight_bytes)) > memory:
@@ -38,15 +32,6 @@ def check_capacity(name: str, weight_bytes: float, device: torch.device, cpu_is_
             return "needs a GPU, and this machine has none (--trainer.accelerator cpu tries anyway)"
         return ""
 
-    if problem := obstacle(SHIPPED[name][1] if name in SHIPPED else _billions(name)):
+    if problem := obstacle(SHIPPED[name][1] if name in SHIPPED else billions_of(name)):
         fitting = next((config for config, billions in SHIPPED.values() if not obstacle(billions)), "cpu")
         raise InputError(f"{name} {problem}; use --config {fitting}")
-
-
-def _billions(name: str) -> float:
-    config = load(transformers.AutoConfig, name)
-    with torch.device("meta"):
-        try:
-            return transformers.AutoModelForCausalLM.from_config(config).num_parameters() / 1e9
-        except ValueError as error:
-            raise InputError(f"{name}: not a causal language model ({config.model_type})") from error

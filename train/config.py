@@ -61,5 +61,8 @@ def read_config(arguments: list[str]) -> tuple[jsonargparse.Namespace, str]:
         config = parser.parse_args(arguments)
     except jsonargparse.ArgumentError as error:
         raise InputError(" ".join(str(error).split())[:400]) from error
-    pl.seed_everything(config.seed_everything, workers=True, verbose=False)
-    return parser.instantiate(config), parser.dump(config)
+    try:
+        pl.seed_everything(config.seed_everything, workers=True, verbose=False)
+        return parser.instantiate(config), parser.dump(config)
+    except ValueError as error:
+        raise InputError(" ".join(str(error).split())[:400]) from error

@@ -1,5 +1,6 @@
 """The LightningDataModule: tokenised examples for training, whole topics for validation."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -84,6 +85,8 @@ class TimelineData(pl.LightningDataModule):
         model = sorted(template.tokenizer.get_vocab().items()), template.head, template.tail, prompter.limit
         settings = prompter.format, self.mix, decoding, self.seed, start and model_identity(str(start))
         key = key_of(code_identity(), self.train_set, prior_key, model, settings)
+        if not sys.stderr.isatty():
+            datasets.disable_progress_bars()
         try:
             examples = datasets.Dataset.from_generator(rows, _FEATURES, fingerprint=key)
         except datasets.exceptions.DatasetGenerationError as error:

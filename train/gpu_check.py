@@ -1,7 +1,8 @@
 """An offline check of a device: real training steps and real decoding, on a Qwen3 of real shape with random weights."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any
 
 import tokenizers
@@ -12,16 +13,15 @@ from lightning_fabric.utilities.throughput import get_available_flops
 
 from dtels.data_modules.sample import sample_split
 from dtels.model.decoding import Decoding
-from dtels.model.engines.pretrained import fast_dtype
+from dtels.model.engines.devices import fast_dtype
+from dtels.model.events.story import Story
 from dtels.model.method import run_method
 from dtels.model.prior.prior import shipped_prior
 from dtels.model.prompts.format import PromptFormat
-from dtels.train.examples.batches import collate
-from dtels.train.examples.maker import Example
+from dtels.train.examples.batches import Batch, BatchStream, collate
+from dtels.train.examples.maker import Example, ExampleMaker, Mix
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization
-
-WARM_UP_STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ SHAPES = {"qwen3-0.6b": Shape(1024, 3072, 28, 16), "qwen3-4b": Shape(2560, 9728,
 
 
 def check_device(shape: Shape, device: torch.device, steps: int) -> dict[str, Any]:
-    """Train on one batch of the default config's largest size, then decode a sample topic at three granularities."""
+    """Train on the sample's examples as the default config does, then decode a topic at three granularities.
+
+    The first step has two examples of the greatest length, for the peak memory. No two later ones have one shape.
+    """
     torch.manual_seed(0)
     on_gpu, dtype = device.type == "cuda", fast_dtype(device)
     if on_gpu:
@@ -48,42 +51,42 @@ def check_device(shape: Shape, device: torch.device, steps: int) -> dict[str, An
         config = transformers.Qwen3Config(**vars(shape), tie_word_embeddings=True)
         base = transformers.AutoModelForCausalLM.from_config(config, dtype=dtype)
     weights = base.num_parameters(exclude_embeddings=True)
-    module = TimelineModule()
+    module = TimelineModule(initial_alpha=0.1)
     module.adapt(_character_tokenizer(), base, PromptFormat(yes="是", no="否"), Decoding(), Optimization())
     module.to(device)
-    batch = move_data_to_device(collate(_examples(shape.vocab_size, module.prompter.limit)), device)
     optimizer = torch.optim.AdamW(module.parameters(), module.optim.learning_rate)
-    losses, clock = [], []
-    for _ in range(WARM_UP_STEPS + steps):
-        with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            loss = torch.stack(list(module.losses(batch).values())).sum()
+    scaler = torch.amp.GradScaler(device.type, enabled=dtype == torch.float16)
+
+    def step(batch: Batch) -> float:
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            loss = torch.stack(list(module.losses(move_data_to_device(batch, device)).values())).sum()
         optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        losses.append(loss.item())  # This also waits for the device.
-        clock.append(time.perf_counter())
-    speed = steps * len(batch.pack.ids) / (clock[-1] - clock[WARM_UP_STEPS - 1])
-    run_method(module.eval().decoder(shipped_prior()), "lora", sample_split("test")[0], ["N", 10, 5])
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        return loss.item()  # This also waits for the device.
+
+    topics, prior = sample_split("train"), shipped_prior()
+    made = [e for t in topics for e in ExampleMaker(t, Story(t, prior), module.prompter, Mix(), Decoding(), seed=0)]
+    first, *batches = islice(BatchStream(list(map(asdict, made)), 2, 2 * (steps + 1), seed=0), steps + 1)
+    longest = torch.randint(shape.vocab_size, (2, module.prompter.limit)).tolist()
+    step(collate([Example("write", ids, answer_tokens=32) for ids in longest]))
+    first_loss, start = step(first), time.perf_counter()
+    for batch in batches:
+        step(batch)
+    speed = sum(len(batch.pack.ids) for batch in batches) / (time.perf_counter() - start)
+    last_loss, start = step(first), time.perf_counter()
+    run_method(module.eval().decoder(prior), "lora", sample_split("test")[0], ["N", 10, 5])
     peak = get_available_flops(device, dtype)
     return {
-        "first loss": losses[0],
-        "last loss": losses[-1],
+        "first loss": first_loss,
+        "last loss": last_loss,
         "tokens a second": speed,
         # A token costs each frozen weight two operations forward and two backward. Recomputing is not counted.
         "percent of peak": peak and 100 * 4 * weights * speed / peak,
         "peak GB": torch.cuda.max_memory_allocated(device) / 2**30 if on_gpu else None,
-        "decoding seconds": time.perf_counter() - clock[-1],
+        "decoding seconds": time.perf_counter() - start,
     }
-
-
-def _examples(vocabulary: int, length: int) -> list[Example]:
-    scored, written = torch.randint(vocabulary, (2, length)).tolist()
-    marks = list(range(length // 16 - 1, length, length // 16))
-    targets = [float(index % 2) for index in range(len(marks))]
-    return [
-        Example("merge", scored, 0, marks, [0.0] * len(marks), targets, list(range(len(marks)))),
-        Example("write", written, answer_tokens=32),
-    ]
 
 
 def _character_tokenizer() -> Any:

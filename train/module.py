@@ -92,8 +92,8 @@ class TimelineModule(pl.LightningModule):
         self.lm = with_adapter(base, self.lora).train()
         self.can_pack = can_pack(base)
         if self.start:
-            load_weights(self.start, self.lm)
             head = Manifest.read(self.start).head
+            load_weights(self.start, self.lm)
             self.weights.data = torch.tensor([head.get(kind, Weight()) for kind in KINDS])
 
     @property

@@ -19,7 +19,7 @@ from dtels.model.events.story import Story
 from dtels.model.method import run_method
 from dtels.model.prior.prior import Prior
 from dtels.model.prompts.ballots import Ballot
-from dtels.train.examples.targets import align
+from dtels.train.targets import align
 
 CONVICTION = 100.0
 """In log-odds, for an InfoScore of 1."""

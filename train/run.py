@@ -1,36 +1,28 @@
 """A training run. It wires the parts of a config together."""
 
-__lazy_modules__ = ["wandb"]
-
 import logging
-import os
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
 
 import pytorch_lightning as pl
 import torch
-import wandb
 import yaml
 from jsonargparse import Namespace
-from pytorch_lightning.callbacks import EarlyStopping, TQDMProgressBar
-from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
+from pytorch_lightning.callbacks import EarlyStopping
+from pytorch_lightning.loggers import WandbLogger
 
-from dtels.data_modules.errors import InputError, require_extra
+from dtels.data_modules.errors import InputError
 from dtels.eval.judges import load_entailment
 from dtels.eval.scorer import Scorer
 from dtels.model.chat.chat import Chat
-from dtels.model.engines.pretrained import fast_precision
-from dtels.train.capacity import FOUR_BIT_BYTES, check_capacity
+from dtels.model.engines.pretrained import FOUR_BIT_BYTES
+from dtels.train.capacity import check_capacity
 from dtels.train.config import read_config
 from dtels.train.prior.priors import Priors
 from dtels.train.run_folder import SaveResumeState, begin, claimed, resume_state
-from dtels.train.settings import Run
-from dtels.train.sharding import ShardedBase
+from dtels.train.trainer import PRECISIONS, build_trainer
 from dtels.train.validator import SCORE, Validator
-
-MIXED = {"16-true": "16-mixed", "bf16-true": "bf16-mixed"}
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +36,7 @@ def train(arguments: list[str]) -> Path:
         for noise in ("many workers", "LeafSpec", "dataloader is not resumable"):
             warnings.filterwarnings("ignore", f"(?s).*{noise}")
         settings, resolved = read_config(arguments)
-        trainer = _trainer(settings)
+        trainer = build_trainer(settings)
         try:
             return _fit(trainer, settings, resolved)
         finally:
@@ -53,31 +45,12 @@ def train(arguments: list[str]) -> Path:
                     logger.experiment.finish()  # Or the next run of this process would log into this one.
 
 
-def _trainer(settings: Namespace) -> pl.Trainer:
-    options = dict(vars(settings.trainer))
-    on_gpu = torch.cuda.is_available() and options["accelerator"] != "cpu"
-    options["precision"] = options["precision"] or fast_precision("cuda" if on_gpu else "cpu")
-    if mixed := MIXED.get(options["precision"]):
-        log.info("Training in %s: in %s the adapter's small updates would be lost", mixed, options["precision"])
-        options["precision"] = mixed
-    if options["strategy"] == "fsdp":
-        if settings.model.four_bit:
-            raise InputError("FSDP cannot shard weights of 4 bits; choose one of the two")
-        options["strategy"], settings.data.in_lockstep = ShardedBase(), True
-    given = options["callbacks"] or []
-    bar = [TQDMProgressBar()] * (options["enable_progress_bar"] is not False)
-    options["callbacks"] = [*(given if isinstance(given, list) else [given]), *bar]
-    options["logger"] = _loggers(settings.run)
-    try:
-        return pl.Trainer(**options)
-    except (MisconfigurationException, ValueError) as error:
-        raise InputError(" ".join(str(error).split())) from error
-
-
 def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
     module, data, output = settings.model, settings.data, Path(settings.run.output)
-    dtype = torch.bfloat16 if trainer.precision.startswith("bf16") else torch.float32
+    dtype = PRECISIONS[trainer.precision]
     device, shards = trainer.strategy.root_device, trainer.world_size if data.in_lockstep else 1
+    if device.type == "cuda":
+        torch.cuda.set_device(device)  # The NLI model and the judge then go where this rank's model does.
     weight_bytes = (FOUR_BIT_BYTES if module.four_bit else dtype.itemsize) / shards
     check_capacity(module.name, weight_bytes, device, settings.trainer.accelerator == "cpu")
     with claimed(output, resolved, settings.run.overwrite) if trainer.is_global_zero else nullcontext():
@@ -119,15 +92,3 @@ def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
                 "Every epoch scored below the starting point, so best/ holds that; last/ is the trained adapter"
             )
     return output
-
-
-def _loggers(run: Run) -> list[Logger]:
-    loggers: list[Logger] = [CSVLogger(run.output, name="logs", flush_logs_every_n_steps=10)]
-    if run.wandb_project:
-        require_extra("wandb", "wandb", "run.wandb_project")
-        # Without a key, wandb would wait at a login prompt.
-        mode = os.environ.get("WANDB_MODE") or ("online" if wandb.login(prompt=False) else "offline")
-        if mode == "offline":
-            log.info("wandb logs offline; `wandb sync` uploads the run")
-        loggers.append(WandbLogger(project=run.wandb_project, group=run.wandb_group, save_dir=run.output, mode=mode))
-    return loggers

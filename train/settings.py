@@ -1,8 +1,10 @@
 """The sections of a training config. Their defaults are the `qwen3-4b` config."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
+from dtels.data_modules.errors import InputError
 from dtels.eval.entailment import DEFAULT_NLI, EntailmentKind
 
 
@@ -23,6 +25,11 @@ class Optimization:
     warmup: float = 0.05
     weight_decay: float = 0.01
     patience: int = 2
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 <= value < math.inf:
+                raise InputError(f"optim.{name} must be a number from 0 up, not {value}")
 
 
 @dataclass(frozen=True)

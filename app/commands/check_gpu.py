@@ -11,7 +11,7 @@ from dtels.train.gpu_check import SHAPES, check_device
 def main(arguments: list[str]) -> str:
     parser = Parser("dtels check-gpu", __doc__)
     parser.add_argument("--shape", action="append", choices=SHAPES, help="repeatable (all)")
-    parser.add_argument("--steps", type=positive, default=12, metavar="N", help="timed training steps (%(default)s)")
+    parser.add_argument("--steps", type=positive, default=30, metavar="N", help="timed training steps (%(default)s)")
     options = parser.parse_args(arguments)
     if not torch.cuda.is_available():
         raise InputError("this machine has no GPU that torch can use")

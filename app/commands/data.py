@@ -5,10 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
+from dtels.app.api import list_topics
 from dtels.app.commands import data_annotate, data_decoder, data_entities, data_prior
 from dtels.app.commands.options import add_nli_options, add_table_options, new_folder, table_options
 from dtels.app.commands.parser import Parser
-from dtels.app.output.records import records
+from dtels.app.output.records import records, table
 from dtels.data_modules.corpora import checks, entities
 from dtels.data_modules.corpora.benchmark import write_benchmark
 from dtels.data_modules.corpora.layouts import read_corpus, read_topics, split_folders
@@ -34,6 +35,7 @@ def main(arguments: list[str]) -> str:
         return sub
 
     add_table_options(job("check", _check, "a table, or a folder in any layout"))
+    add_table_options(job("topics", _topics, "a table of articles, or a folder"))
     job("sample", _sample, "a new folder")
     sub = job("split", _split, "a folder of topics with references")
     sub.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new folder")
@@ -70,6 +72,14 @@ def _check(options: argparse.Namespace) -> str:
         lines = [f"{name}: {count:,}" for name, count in counts.items()] + [f"problem: {text}" for text in problems]
         blocks.append("\n  ".join([f"{path}: {corpus.layout}", *lines]))
     return "\n".join(blocks)
+
+
+def _topics(options: argparse.Namespace) -> str:
+    """List the stories of a mixed file, each with a title that works as --topic."""
+    if not (stories := list_topics(options.path, table_options(options))):
+        raise InputError(f"{options.path}: no story has several articles; name one with `dtels summarize --topic`")
+    rows = ([title, len(articles), articles[0].date, articles[-1].date] for title, articles in stories if articles)
+    return table(["Topic", "Articles", "From", "To"], rows)
 
 
 def _sample(options: argparse.Namespace) -> str:

@@ -6,8 +6,8 @@ from collections import Counter
 
 from dtels.app.commands.options import add_llm_options, add_table_options, llm_settings, table_options
 from dtels.app.commands.parser import positive
-from dtels.app.output.formats import spreadsheet
 from dtels.app.output.records import records
+from dtels.app.output.spreadsheets import spreadsheet
 from dtels.data_modules.corpora import own_corpus
 from dtels.data_modules.corpora.layouts import read_topics
 from dtels.data_modules.errors import InputError

@@ -3,6 +3,7 @@
 import argparse
 import datetime as dt
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import get_args
 from zoneinfo import ZoneInfo
@@ -30,10 +31,13 @@ def add_llm_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(
             f"--{name}", type=kind, default=getattr(ChatSettings, name), metavar="N", help=f"{text} (%(default)s)"
         )
+    text = 'further fields for each chat request, such as {"enable_thinking": false}; null removes one of ours'
+    group.add_argument("--request", default=ChatSettings.request, metavar="JSON", help=text)
 
 
 def llm_settings(options: argparse.Namespace, model: str | None) -> ChatSettings:
-    return ChatSettings(model, options.url, options.context, options.concurrency, options.timeout, options.retries)
+    given = {part.name: getattr(options, part.name) for part in fields(ChatSettings) if part.name != "model"}
+    return ChatSettings(model, **given)
 
 
 def add_nli_options(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,8 @@ from dtels.app.api import Summarizer, load_topics
 from dtels.app.batch import Batch, Share, raise_for
 from dtels.app.commands.options import add_llm_options, add_table_options, check_output, llm_settings, table_options
 from dtels.app.commands.parser import Parser, readable
-from dtels.app.output.formats import FORMATS, format_of, save, set_aside_table
+from dtels.app.output.formats import FORMATS, TEXTS, format_of, save
+from dtels.app.output.spreadsheets import set_aside_table
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import FINE, Topic
 from dtels.data_modules.storage.files import noting_inputs, write_text
@@ -33,6 +34,8 @@ def main(arguments: list[str]) -> str:
     outputs = {path: format_of(path, options.format) for path in options.output}
     if options.set_aside and options.set_aside.resolve() in map(Path.resolve, outputs):
         raise InputError(f"{options.set_aside}: is both an --output and the --set-aside list")
+    if options.format and options.format not in TEXTS and not outputs:
+        raise InputError(f"--format {options.format} needs --output")
     for given in options.granularity or ():
         Granularity.parse(given)
     if (options.url or options.model) and options.method not in (None, "lora", *PROMPTED):
@@ -42,7 +45,8 @@ def main(arguments: list[str]) -> str:
     share, unread = Share.of_launch(), list[str]()
     limits = options.topic, options.since, options.until
     with noting_inputs() as inputs:
-        topics = load_topics(options.input, *limits, table_options(options), None if options.topic else unread.append)
+        on_unread = None if options.topic else unread.append
+        topics = load_topics(options.input, *limits, table_options(options), on_unread, options.keep, options.focus)
     if options.checkpoint:
         inputs.update(Path(options.checkpoint).glob("*"))
     for path in [*outputs, options.set_aside]:
@@ -51,7 +55,8 @@ def main(arguments: list[str]) -> str:
         raise InputError(next(iter(unread), f"{options.input}: no articles"))
 
     def granularities(topic: Topic) -> list[str]:
-        return options.granularity or [FINE if topic.count or options.format == "ccks" else "10"]
+        usual = FINE if topic.count or options.format == "ccks" else "10"
+        return options.granularity or ([] if topic.earlier else [usual])
 
     summarizer = Summarizer(
         options.checkpoint, options.method, llm_settings(options, options.model), options.instruction
@@ -71,7 +76,7 @@ def main(arguments: list[str]) -> str:
         log.info("--set-aside FILE.csv lists the articles that were set aside")
     if topics[0].title_from == "file":
         log.info("The topic is taken from the file's name. --topic names the story, and keeps other news out")
-    text = "" if outputs else FORMATS[options.format or "txt"](timelines).removesuffix("\n")
+    text = "" if outputs else TEXTS[options.format or "txt"](timelines).removesuffix("\n")
     raise_for(unread + failures, len(topics) - len(failures), text)
     if journal:
         shutil.rmtree(journal, ignore_errors=True)
@@ -95,6 +100,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--granularity", action="append", type=readable, metavar="G", help="a count (10); words such as coarse, "
         "fine, 详细一点; or N, the reference's length. Repeat it for several")  # fmt: skip
+    add("--focus", default="", type=readable, metavar="TEXT", help="favour events of this angle, such as 赔偿")
+    add("--keep", type=Path, metavar="EARLIER", help="go on from this timeline (.xlsx, .csv, .jsonl), edits and all")
     add("--since", metavar="DATE", help="the first day that a node may have")
     add("--until", metavar="DATE", help="the last day that a node may have")
     add(
@@ -103,7 +110,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="FILE",
-        help=".html, .md, .csv, .json, .jsonl, .txt; repeatable",
+        help=".html, .xlsx, .docx, .md, .csv, .json, .jsonl, .txt; repeatable",
     )
     add("--format", choices=FORMATS, help="if not the output's extension, or txt for the terminal")
     add("--set-aside", type=Path, metavar="FILE.csv", help="list the articles of other stories or without an event")

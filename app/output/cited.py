@@ -6,18 +6,30 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
+from dtels.app.output.passages import passage
 from dtels.app.output.templates import render
-from dtels.data_modules.schema import BODY_CHARS, Article, Node, Timeline, Topic
+from dtels.app.output.wording import heading, words_for
+from dtels.data_modules.schema import Article, Node, Timeline, Topic
 from dtels.data_modules.text.markup import plain
-from dtels.data_modules.text.words import bigrams, one_line, sentences
+from dtels.data_modules.text.words import one_line
 
-PASSAGE_CHARS = 300
+LISTED_SOURCES = 3
+"""In Markdown and in Word. The others are counted."""
 
 
 class Citation(NamedTuple):
     article: Article
-    passage: str
-    """The sentence of the article that holds most of the node's line."""
+    line: str
+
+    @property
+    def passage(self) -> str:
+        """The article's words that support the node's line."""
+        return passage(self.article, self.line)
+
+    @property
+    def credit(self) -> str:
+        """Its day, and its outlet if that is known."""
+        return f"{self.article.date} {self.article.outlet}".strip()
 
     @property
     def link(self) -> str:
@@ -39,7 +51,8 @@ class CitedTimeline(Timeline):
     topic: Topic = field(kw_only=True, repr=False)
 
     def citations(self, node: Node) -> list[Citation]:
-        return [Citation(article := self.article(id), _passage(article, node.summary)) for id in node.sources]
+        """A kept row may name articles that are no longer in the input. Those are left out."""
+        return [Citation(self._articles[id], node.summary) for id in node.sources if id in self._articles]
 
     def article(self, id: str) -> Article:
         return self._articles[id]
@@ -58,23 +71,15 @@ class CitedTimeline(Timeline):
         return render("fragment.html", [self], timeline=self)
 
 
-def _passage(article: Article, line: str) -> str:
-    """A sentence of the body if one holds half of the line, since the headline is shown anyway."""
-    wanted = bigrams(line)
-    best = max(sentences(article.text[:BODY_CHARS]), key=lambda text: len(wanted & bigrams(text)), default="")
-    held, by_title = len(wanted & bigrams(best)), len(wanted & bigrams(article.title))
-    passage = best if 2 * held >= len(wanted) or held > by_title else article.title
-    return passage if len(passage) <= PASSAGE_CHARS else passage[:PASSAGE_CHARS] + "…"
-
-
 def as_text(timelines: Sequence[CitedTimeline]) -> str:
     blocks = []
     for timeline in timelines:
-        lines = [one_line(plain(f"{timeline.title} ({timeline.granularity})"))]
+        lines, new = [one_line(plain(heading(timeline)))], f"[{words_for([timeline])['new']}] "
         for node in timeline.nodes:
             cited = [citation.link or _shortened(citation.label) for citation in timeline.citations(node)]
             more = f" +{len(cited) - 1}" if len(cited) > 1 else ""
-            lines.append(f"{node.date}  {one_line(plain(node.summary))}" + (f"  [{cited[0]}{more}]" if cited else ""))
+            line = f"{node.date}  {new * node.new}{one_line(plain(node.summary))}"
+            lines.append(line + (f"  [{cited[0]}{more}]" if cited else ""))
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
 

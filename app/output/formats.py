@@ -1,22 +1,22 @@
-"""Timelines as text, JSON, Markdown and CSV. In each, what an article says stays text."""
+"""The output formats by name, and the simplest of them. In each, what an article says stays text."""
 
-import csv
-import io
+__lazy_modules__ = ["dtels.app.output.document"]
+
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from dtels.app.output.cited import Citation, CitedTimeline, as_text
+from dtels.app.output.cited import LISTED_SOURCES, Citation, CitedTimeline, as_text
+from dtels.app.output.document import as_docx
 from dtels.app.output.page import as_page
+from dtels.app.output.spreadsheets import as_csv, as_xlsx
+from dtels.app.output.wording import heading, words_for
 from dtels.data_modules.corpora.ccks import submission_rows
 from dtels.data_modules.errors import InputError
-from dtels.data_modules.storage.files import jsonl, write_text
+from dtels.data_modules.storage.files import jsonl, write_bytes, write_text
 from dtels.data_modules.storage.predictions import timeline_row
 from dtels.data_modules.text.words import one_line
-
-LISTED_SOURCES = 3
-EXCEL_CELL_CHARS = 32_767
 
 
 def as_jsonl(timelines: Sequence[CitedTimeline]) -> str:
@@ -30,9 +30,10 @@ def as_json(timelines: Sequence[CitedTimeline]) -> str:
         | {
             "articles": {
                 article.id: {"title": article.title, "time": str(article.date), "url": article.url}
+                | ({"outlet": article.outlet} if article.outlet else {})
                 for node in timeline.nodes
                 for event in (node, *node.covers)
-                for article in map(timeline.article, event.sources)
+                for article, _ in timeline.citations(event)
             }
         }
         for timeline in timelines
@@ -49,46 +50,18 @@ def as_markdown(timelines: Sequence[CitedTimeline]) -> str:
 
     lines = []
     for timeline in timelines:
-        lines += [f"## {escaped(timeline.title)} ({escaped(timeline.granularity)})", ""]
+        lines += [f"## {escaped(heading(timeline))}", ""]
+        new = f"*{words_for([timeline])['new']}* "
         for node in timeline.nodes:
             citations = timeline.citations(node)
-            lines.append(f"- **{node.date}** {escaped(node.summary)}")
-            lines += [f"  - {citation.article.date} {source(citation)}" for citation in citations[:LISTED_SOURCES]]
+            lines.append(f"- **{node.date}** {new * node.new}{escaped(node.summary)}")
+            lines += [f"  - {escaped(citation.credit)} {source(citation)}" for citation in citations[:LISTED_SOURCES]]
             lines += [f"  - and {len(citations) - LISTED_SOURCES} more"] * (len(citations) > LISTED_SOURCES)
-        lines += ["", *(f"*{note}*\n" for note in timeline.notes)]
+        lines += ["", *(f"*{escaped(note)}*\n" for note in timeline.notes)]
     return "\n".join(lines)
 
 
-def as_csv(timelines: Sequence[CitedTimeline]) -> str:
-    rows = []
-    for timeline in timelines:
-        for node in timeline.nodes:
-            cited = [(c.article.id, c.label, c.link) for c in timeline.citations(node)]
-            cells = ("\n".join(filter(None, (source[part] for source in cited))) for part in range(3))
-            rows.append([timeline.title, timeline.granularity, node.date, node.summary, *cells])
-    return spreadsheet(["topic", "granularity", "date", "summary", "sources", "source_titles", "urls"], rows)
-
-
-def set_aside_table(timelines: Sequence[CitedTimeline]) -> str:
-    """The articles that could be in no timeline, each with the reason, as CSV."""
-    rows = [
-        [timeline.title, why, article.id, article.date, article.title or article.text[:100], article.url]
-        for timeline in {timeline.topic_id: timeline for timeline in timelines}.values()
-        for why, ids in timeline.set_aside.items()
-        for article in map(timeline.article, ids)
-    ]
-    return spreadsheet(["topic", "reason", "id", "date", "title", "url"], rows)
-
-
-def spreadsheet(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """CSV for Excel: a byte order mark tells it the encoding, and an apostrophe keeps a cell from being a formula."""
-    writer = csv.writer(text := io.StringIO())
-    for row in [header, *rows]:
-        writer.writerow(re.sub(r"^(?=\s*[=+\-@＝＋－＠])", "'", str(cell))[:EXCEL_CELL_CHARS] for cell in row)
-    return "\ufeff" + text.getvalue()
-
-
-FORMATS: dict[str, Callable[[Sequence[CitedTimeline]], str]] = {
+TEXTS: dict[str, Callable[[Sequence[CitedTimeline]], str]] = {
     "txt": as_text,
     "jsonl": as_jsonl,
     "json": as_json,
@@ -97,13 +70,16 @@ FORMATS: dict[str, Callable[[Sequence[CitedTimeline]], str]] = {
     "html": as_page,
     "ccks": lambda timelines: jsonl(submission_rows(timelines)),
 }
+FORMATS = (*TEXTS, "xlsx", "docx")
 
 
 def format_of(path: Path, asked: str | None = None) -> str:
     """The format to write to a file: the one asked for, unless the file's extension names another."""
     named = path.suffix.lower().removeprefix(".")
     if not asked and named not in FORMATS:
-        raise InputError(f"{path}: the name of the output must end in .html, .md, .csv, .json, .jsonl or .txt")
+        raise InputError(
+            f"{path}: the name of the output must end in .html, .xlsx, .docx, .md, .csv, .json, .jsonl or .txt"
+        )
     is_json_lines = asked in ("ccks", "jsonl") and named in ("json", "jsonl")
     if asked and named in FORMATS and named not in (asked, "txt") and not is_json_lines:
         raise InputError(f"{path}: the name says {named}, but the format is {asked}; change one of them")
@@ -112,4 +88,7 @@ def format_of(path: Path, asked: str | None = None) -> str:
 
 def save(timelines: Sequence[CitedTimeline], path: str | Path, format: str | None = None) -> None:
     """Write timelines to one file, by default in the format that its extension names."""
-    write_text(Path(path), FORMATS[format_of(Path(path), format)](timelines))
+    if (name := format_of(Path(path), format)) in TEXTS:
+        write_text(Path(path), TEXTS[name](timelines))
+    else:
+        write_bytes(Path(path), as_xlsx(timelines) if name == "xlsx" else as_docx(timelines))

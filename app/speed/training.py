@@ -20,7 +20,8 @@ from dtels.data_modules.errors import require_extra
 from dtels.data_modules.schema import Topic
 from dtels.data_modules.storage.files import read_text
 from dtels.model.checkpoint.manifest import Manifest
-from dtels.model.engines.pretrained import fast_dtype, fast_precision, inference_device, load_prompter
+from dtels.model.engines.devices import fast_dtype, inference_device
+from dtels.model.engines.pretrained import load_prompter
 from dtels.model.events.story import Story
 from dtels.model.prior.prior import PRIOR_FILE, Prior
 from dtels.model.prompts.prompter import Prompter
@@ -28,6 +29,7 @@ from dtels.train.examples.batches import BatchStream
 from dtels.train.examples.maker import Example, ExampleMaker, Mix
 from dtels.train.module import TimelineModule
 from dtels.train.settings import Optimization
+from dtels.train.trainer import PRECISIONS
 
 STEP_EXAMPLES = 8
 """Examples in an optimizer step, which is TRL's default."""
@@ -37,6 +39,13 @@ TRL_SETTINGS: dict[str, dict[str, Any]] = {
         "per_device_train_batch_size": 1,
         "gradient_accumulation_steps": STEP_EXAMPLES,
         "gradient_checkpointing": False,
+    },
+    "the same, and packing": {
+        "per_device_train_batch_size": 1,
+        "gradient_accumulation_steps": STEP_EXAMPLES // 2,
+        "gradient_checkpointing": False,
+        "packing": True,
+        "max_length": 1024,
     },
 }
 
@@ -73,7 +82,7 @@ def _train(examples: list[Example], manifest: Manifest, config: dict[str, Any]) 
     trainer = pl.Trainer(
         devices=1,
         max_epochs=1,
-        precision=fast_precision(device.type),
+        precision=next(name for name, dtype in PRECISIONS.items() if dtype == fast_dtype(device)),
         accumulate_grad_batches=max(1, STEP_EXAMPLES // size),
         gradient_clip_val=1.0,
         limit_val_batches=0,
@@ -88,7 +97,7 @@ def _train_with_trl(rows: list[dict[str, Any]], config: dict[str, Any], settings
     with TemporaryDirectory() as output:
         needed = {"use_cpu": device.type == "cpu", "bf16": dtype == torch.bfloat16, "max_length": None}
         tuned = settings and settings | {"model_init_kwargs": {"dtype": dtype}}
-        arguments = SFTConfig(output, num_train_epochs=1, save_strategy="no", report_to="none", **needed, **tuned)
+        arguments = SFTConfig(output, num_train_epochs=1, save_strategy="no", report_to="none", **needed | tuned)
         trainer = SFTTrainer(
             module.name, arguments, train_dataset=datasets.Dataset.from_list(rows), peft_config=module.lora
         )

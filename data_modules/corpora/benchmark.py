@@ -59,6 +59,7 @@ def write_benchmark(folder: Path, topics: Sequence[Topic]) -> None:
     for topic in topics:
         rows = (
             {"doc_id": a.id, "title": a.title, "time": a.date.isoformat(), "content": a.text, "url": a.url}
+            | ({"source": a.outlet} if a.outlet else {})
             for a in topic.articles
         )
         write_text(_articles_path(folder, topic.id), jsonl(rows))

@@ -7,9 +7,10 @@ from pathlib import Path
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import FINE, Node
 from dtels.data_modules.tables.article_table import Corpus, read_article_table, topic_name, topics_of
-from dtels.data_modules.tables.columns import TableOptions, dated_rows, read_table
+from dtels.data_modules.tables.columns import TableOptions, dated_rows
+from dtels.data_modules.tables.timeline_table import node_of, read_timeline_table
+from dtels.data_modules.text.granularity import GRAIN_COUNTS, Granularity
 from dtels.data_modules.text.markup import plain
-from dtels.data_modules.text.words import one_line
 
 LAYOUT = "own corpus"
 ARTICLES, TIMELINES, COARSE = "articles", "timelines", "coarse"
@@ -29,20 +30,30 @@ def read_own_corpus(folder: Path, options: TableOptions) -> Corpus:
     problems = articles.problems
     references: dict[str, dict[str, list[Node]]] = defaultdict(lambda: defaultdict(list))
     for path in filter(None, (table_in(folder, TIMELINES), table_in(folder, COARSE))):
-        needs = [["date"], ["summary"], *[["topic"]] * (len(topics) > 1)]
-        table = read_table(path, ("date", "summary", "topic", "level"), needs, replace(options, columns={}))
+        table = read_timeline_table(path, options, ["topic"] * (len(topics) > 1))
         for place, row in dated_rows(table):
-            name, level = topic_name(row) if len(topics) > 1 else min(topics), row["level"].upper().lstrip("G_") or FINE
-            summary = one_line(plain(row["summary"].removeprefix("'")))
-            if name not in topics and name.removeprefix("'") not in topics:
+            name, level, node = topic_name(row) if len(topics) > 1 else min(topics), _level(row["level"]), node_of(row)
+            if name not in topics:
                 table.skip(f"{place}, {name!r}", "no article has this topic")
-            elif not summary or not (level == FINE or (level.isdecimal() and int(level))):
-                table.skip(place, "no summary" if not summary else "the level is neither N nor a count")
-            else:
-                references[name if name in topics else name[1:]][level].append(Node(row["date"], summary))
+            elif not node.summary or not level:
+                table.skip(place, "no summary" if not node.summary else "the level is neither N nor a count")
+            elif not node.drop:
+                references[name][level].append(Node(node.date, plain(node.summary)))
         problems += table.problems
 
     def levels(name: str) -> dict[str, tuple[Node, ...]]:
         return {level: tuple(sorted(nodes, key=lambda node: node.date)) for level, nodes in references[name].items()}
 
     return Corpus(LAYOUT, [replace(topic, references=levels(name)) for name, topic in topics.items()], problems)
+
+
+def _level(written: str) -> str:
+    """The reference level of a cell such as `G_N`, `10` or `coarse`. It is empty if the cell names none."""
+    level = written.upper().lstrip("G_") or FINE
+    if level == FINE or level.isdecimal():
+        return level.lstrip("0")
+    try:
+        granularity = Granularity.parse(written)
+    except InputError:
+        return ""
+    return str(granularity.count or GRAIN_COUNTS.get(granularity.grain) or FINE) if granularity.grain else ""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dtels.data_modules.storage.files import read_text
-from dtels.data_modules.tables.article_table import Corpus, read_article_table, topics_of
+from dtels.data_modules.tables.article_table import FIELDS, Corpus, read_article_table, topics_of
 from dtels.data_modules.tables.columns import TableOptions, is_field_name
 from dtels.data_modules.tables.sheets import Sheet
 from dtels.data_modules.text.dates import YEAR_FIRST
@@ -47,9 +47,11 @@ def _fields(path: Path) -> dict[str, str]:
     """Lines such as `标题:…`, then the text. Without them, the name gives the date and the first line the title."""
     lines, fields, start = read_text(path).strip().splitlines(), {}, 0
     for number, line in enumerate(lines[:HEADER_LINES], 1):
-        if (match := _FIELD.fullmatch(line)) and is_field_name(match[1]) and match[1] not in fields:
+        if (match := _FIELD.fullmatch(line)) and is_field_name(match[1], *FIELDS) and match[1] not in fields:
+            if is_field_name(match[1], "outlet") and any(lines[start : number - 1]):
+                continue  # It is a credit under the text.
             fields[match[1]], start = match[2].strip(), number
-    if not fields and (dated := _DATED_NAME.search(path.name)):
+    if all(is_field_name(name, "outlet") for name in fields) and (dated := _DATED_NAME.search(path.name)):
         return {"date": dated[0], "title": "".join(lines[:1]), "text": "\n".join(lines[1:])}
     body = next((name for name in fields if is_field_name(name, "text")), "text")
     return fields | {body: "\n".join([fields.get(body, ""), *lines[start:]]).strip()}

@@ -120,6 +120,8 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch.mkdir(exist_ok=True)
     try:
         yield (draft := scratch / path.name)
+        for file in filter(Path.is_file, draft.glob("*")):  # safetensors keeps its files private, whatever the umask.
+            file.chmod(scratch.stat().st_mode & 0o666)
         if draft.is_dir() and path.is_dir():
             path.rename(scratch / f"{path.name}.old")
         draft.replace(path)
@@ -137,9 +139,13 @@ def remove_drafts(path: Path) -> None:
         shutil.rmtree(scratch)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as draft:
-        draft.write_bytes(text.encode())
+        draft.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -25,7 +25,14 @@ def _parse_node(row: dict[str, Any]) -> Node:
         tuple(map(str, expect(row.get("sources") or [], list, "sources"))),
         tuple(expect(atom, str, "an atom") for atom in expect(row.get("atoms") or [], list, "atoms")),
         parse_nodes(row.get("covers") or []),
+        is_marked(row.get("new")),
+        is_marked(row.get("drop")),
     )
+
+
+def is_marked(value: object) -> bool:
+    """Whether a field or a cell says yes. People mark one with anything: true, x, 1, 删."""
+    return str(value or "").strip().casefold() not in ("", "0", "false", "no", "n", "否", "不", "-")
 
 
 def node_rows(nodes: Sequence[Node]) -> list[dict[str, Any]]:
@@ -33,6 +40,7 @@ def node_rows(nodes: Sequence[Node]) -> list[dict[str, Any]]:
         {"id": index, "time": node.date.isoformat(), "summary": node.summary, "sources": list(node.sources)}
         | ({"atoms": list(node.atoms)} if node.atoms else {})
         | ({"covers": node_rows(node.covers)} if node.covers else {})
+        | {mark: True for mark in ("new", "drop") if getattr(node, mark)}
         for index, node in enumerate(nodes)
     ]
 
@@ -44,22 +52,24 @@ def timeline_row(timeline: Timeline) -> dict[str, Any]:
         "id": timeline.topic_id,
         "title": timeline.title,
         "granularity": timeline.granularity,
-        "timeline": node_rows(timeline.nodes),
+        "timeline": node_rows(timeline.rows if timeline.dropped else timeline.nodes),
     } | {name: value for name, value in extras.items() if value}
 
 
 def parse_timeline(row: Any) -> Timeline:
     if (version := expect(row, dict, "a row").get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
         raise ValueError(f"predictions of format version {version} need a newer dtels; this one reads {FORMAT_VERSION}")
+    nodes = parse_nodes([] if row["timeline"] is None else row["timeline"])
     return Timeline(
         str(row["id"]),
         str(row.get("title", "")),
         str(row.get("granularity", FINE)),
-        parse_nodes([] if row["timeline"] is None else row["timeline"]),
+        tuple(node for node in nodes if not node.drop),
         str(row.get("method", "")),
         tuple(map(str, expect(row.get("notes", []), list, "notes"))),
         {name: int(count) for name, count in expect(row.get("tally", {}), dict, "tally").items()},
         {why: tuple(map(str, ids)) for why, ids in expect(row.get("set_aside", {}), dict, "set_aside").items()},
+        tuple(node for node in nodes if node.drop),
     )
 
 

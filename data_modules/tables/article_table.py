@@ -14,7 +14,7 @@ from dtels.data_modules.text.chinese import simplified
 from dtels.data_modules.text.markup import plain
 from dtels.data_modules.text.words import one_line, squeeze
 
-FIELDS = ("date", "title", "text", "url", "id", "topic")
+FIELDS = ("date", "title", "text", "url", "id", "topic", "outlet")
 
 
 @dataclass
@@ -39,7 +39,7 @@ def topics_of(table: Table, title: str = "") -> list[Topic]:
     default = min(named) if len(named) == 1 else title or Path(table.sheet.name).stem
     groups: dict[str, list[Article]] = defaultdict(list)
     for place, row in dated_rows(table):
-        article = make_article(row["date"], row["title"], row["text"], row["id"], row["url"])
+        article = make_article(row["date"], row["title"], row["text"], row["id"], row["url"], row["outlet"])
         if not squeeze(article.title + article.text[:1000]):
             table.skip(place, "no title and no text")
         elif len(named) > 1 and not topic_name(row):

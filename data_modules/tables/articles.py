@@ -15,11 +15,13 @@ from dtels.data_modules.text.markup import plain
 from dtels.data_modules.text.words import one_line
 
 MAX_ARTICLES = 50_000
+OUTLET_CHARS = 40
 
 
-def make_article(date: Any, title: str, text: str, id: str = "", url: str = "") -> Article:
+def make_article(date: Any, title: str, text: str, id: str = "", url: str = "", outlet: str = "") -> Article:
     """A clean article. One without an id is named by its content, so that its name does not depend on its row."""
-    article = Article(parse_date(date), one_line(plain(title)), plain(text), one_line(plain(id)), url.strip())
+    outlet = "" if "://" in outlet or outlet.startswith("{") else one_line(plain(outlet))[:OUTLET_CHARS]
+    article = Article(parse_date(date), one_line(plain(title)), plain(text), one_line(plain(id)), url.strip(), outlet)
     return article if article.id else replace(article, id=_digest(article))
 
 
@@ -28,7 +30,8 @@ def parse_article(row: Any) -> Article:
     if "title" not in row and "content" not in row:
         raise ValueError("an article needs a 'title' or a 'content'")
     title, text, url = (expect(row.get(name) or "", str, name) for name in ("title", "content", "url"))
-    return make_article(row["time"], title, text, "" if row.get("doc_id") is None else str(row["doc_id"]), url)
+    id = "" if row.get("doc_id") is None else str(row["doc_id"])
+    return make_article(row["time"], title, text, id, url, str(row.get("source") or ""))
 
 
 def read_articles(path: Path) -> tuple[Article, ...]:

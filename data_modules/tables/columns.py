@@ -27,7 +27,11 @@ NAMES = {
     "id": "id doc_id article_id 编号 序号",
     "topic": "topic 主题 话题 专题",
     "summary": "summary event description text title 事件 摘要 概要 内容 标题",
+    "outlet": "outlet publisher source source_name media source_domain domain 来源 媒体 媒体名称 来源网站 新闻来源",
     "level": "level granularity 粒度",
+    "sources": "sources",
+    "new": "new 新增",
+    "drop": "drop 删除 删去",
 }
 """For each field, the names that mean it, the likeliest first. Case, spaces and punctuation do not matter."""
 _LOOSE = {
@@ -158,8 +162,8 @@ def dated_rows(table: Table) -> list[tuple[str, dict[str, Any]]]:
 
 
 def is_field_name(name: str, *fields: str) -> bool:
-    """Whether this is a usual name of one of these fields, or of any."""
-    return any(_key(name) == _key(usual) for field in fields or NAMES for usual in NAMES[field].split())
+    """Whether this is a usual name of one of these fields."""
+    return any(_key(name) == _key(usual) for field in fields for usual in NAMES[field].split())
 
 
 def _listed(columns: Sequence[str]) -> str:

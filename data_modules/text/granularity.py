@@ -46,6 +46,8 @@ class Granularity:
     """As the user gave it. Output carries this."""
     count: int | None = None
     words: str = ""
+    is_earlier: bool = False
+    """It was not asked for, but is that of a timeline to go on from."""
 
     @classmethod
     def parse(cls, given: str | int, topic: Topic | None = None) -> "Granularity":

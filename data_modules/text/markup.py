@@ -18,9 +18,14 @@ _INVISIBLE = re.compile(
 )
 
 
+def visible(text: str) -> str:
+    """Text without chat-template tokens, terminal codes or invisible characters."""
+    return _INVISIBLE.sub("", text)
+
+
 def plain(text: str) -> str:
-    """Text without HTML, chat-template tokens, terminal codes or invisible characters."""
-    text = _INVISIBLE.sub("", html.unescape(text))
+    """Visible text without HTML."""
+    text = visible(html.unescape(text))
     if not _TAG.search(text):
         return text.strip()
     page = lxml.html.document_fromstring(f"<div>{_TEXT_BRACKET.sub('&lt;', text.replace('&', '&amp;'))}")

@@ -34,7 +34,7 @@ class Chat:
             self.backend = ServerBackend(settings)
         else:
             self.backend = LocalBackend(settings.model, settings.context)
-        self._cache = DiskCache("answers without thoughts", settings.url, model_identity(settings.model))
+        self._cache = DiskCache("answers", settings.url, model_identity(settings.model), settings.request)
 
     def ask(self, prompts: Sequence[str], max_tokens: int) -> list[Reply]:
         known = {key[0]: Reply(*row) for key, row in self._cache.find((p, max_tokens) for p in prompts).items()}

@@ -8,7 +8,7 @@ import transformers
 
 from dtels.model.chat.replies import Reply
 from dtels.model.engines.local import LocalEngine
-from dtels.model.engines.pretrained import context_length, fast_dtype, inference_device, load, load_lm, load_tokenizer
+from dtels.model.engines.pretrained import context_length, load, load_for_inference, load_tokenizer
 from dtels.model.prompts.chat_template import ChatTemplate
 from dtels.model.prompts.prompter import Question
 
@@ -25,8 +25,7 @@ class LocalBackend:
 
     @cached_property
     def _engine(self) -> LocalEngine:
-        device = inference_device()
-        return LocalEngine(load_lm(self.name, fast_dtype(device), device), self.template.end)
+        return LocalEngine(load_for_inference(self.name), self.template.end)
 
     def count_tokens(self, text: str) -> int:
         return len(self.template.turn(text))

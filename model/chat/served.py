@@ -1,5 +1,6 @@
 """Chat with an OpenAI-compatible server."""
 
+import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from threading import Lock
@@ -73,11 +74,11 @@ class ServerBackend:
             return None
 
     def _call(self, prompt: str, max_tokens: int) -> Any:
+        fields = {"max_tokens": max_tokens, "temperature": 0} | json.loads(self.server.settings.request)
         response = self.server.client.chat.completions.create(
             model=self.server.model,
             messages=[{"role": "user", "content": prompt}],
-            max_tokens=max_tokens,
-            temperature=0,
+            extra_body={name: value for name, value in fields.items() if value is not None},
         )
         return next(iter(getattr(response, "choices", None) or []), None)
 

@@ -3,9 +3,11 @@
 import json
 import shutil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+import transformers
 
 from dtels.data_modules.errors import InputError, ServerError
 from dtels.data_modules.sample import sample_split
@@ -34,7 +36,11 @@ def export_merged(folder: Path, output: Path, base_model: str | None = None) -> 
     """The weights are float32: bfloat16 would round away part of the adapter's small changes."""
     manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
     name = base_model or manifest.base_model
-    model, prompter = load_adapter(folder, load_lm(name, torch.float32)), load_prompter(name, manifest.prompt)
+    base = load_lm(name, torch.float32, four_bit=manifest.four_bit)
+    model, prompter = (
+        load_adapter(folder, _dequantized(base) if manifest.four_bit else base),
+        load_prompter(name, manifest.prompt),
+    )
     lm, topic = TunedModel(LocalEngine(model, prompter.template.end), prompter, {}), sample_split("test")[0]
     options = [Option(event, 0) for event in Distinct.by_prior(Story(topic, prior)).events]
     window = prompter.windows(Ballot("merge", topic, options, (), Granularity("5", 5), 5, 5))[0]
@@ -42,11 +48,20 @@ def export_merged(folder: Path, output: Path, base_model: str | None = None) -> 
     with model.disable_adapter():
         probe["base"] = lm.margins([window])[0].tolist()
     with replacing(output) as draft:
-        model.merge_and_unload().save_pretrained(draft)
+        merged = model.merge_and_unload()
+        # vLLM would apply the base model's own sampling settings, such as a repetition penalty.
+        ends = {name: getattr(merged.generation_config, f"{name}_token_id") for name in ("bos", "eos", "pad")}
+        merged.generation_config = transformers.GenerationConfig(**{f"{n}_token_id": id for n, id in ends.items()})
+        merged.save_pretrained(draft)
         prompter.template.tokenizer.save_pretrained(draft)
         shutil.copyfile(folder / PRIOR_FILE, draft / PRIOR_FILE)
         manifest.write(draft)
         write_json(draft / PROBE, probe)
+
+
+def _dequantized(base: Any) -> Any:
+    """The weights that the adapter was trained on, in a plain model."""
+    return base.dequantize().float()
 
 
 def load_served_decoder(export: Path, settings: ChatSettings) -> Decoder:

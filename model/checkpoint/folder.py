@@ -16,7 +16,7 @@ from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.decoder import Decoder
 from dtels.model.engines.adapter import with_adapter
 from dtels.model.engines.local import LocalEngine
-from dtels.model.engines.pretrained import fast_dtype, inference_device, load_lm, load_prompter
+from dtels.model.engines.pretrained import load_for_inference, load_prompter
 from dtels.model.engines.tuned import TunedModel
 from dtels.model.prior.prior import PRIOR_FILE, Prior
 
@@ -66,8 +66,8 @@ def load_weights(folder: Path, model: Any) -> None:
 def load_decoder(folder: Path, base_model: str | None = None, dtype: torch.dtype | None = None) -> Decoder:
     """A checkpoint, ready to decode. `base_model` overrides the place of its base weights."""
     manifest, prior = Manifest.read(folder), Prior.load(folder / PRIOR_FILE)
-    name, device = base_model or manifest.base_model, inference_device()
-    model = load_adapter(folder, load_lm(name, dtype or fast_dtype(device), device, manifest.four_bit))
+    name = base_model or manifest.base_model
+    model = load_adapter(folder, load_for_inference(name, dtype, manifest.four_bit))
     prompter = load_prompter(name, manifest.prompt)
     lm = TunedModel(LocalEngine(model, prompter.template.end), prompter, manifest.head)
     return Decoder(prior, manifest.decoding, lm)

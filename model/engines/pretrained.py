@@ -1,18 +1,19 @@
 """Loading pretrained models: safetensors only, and never code from the model's repository."""
 
-__lazy_modules__ = ["accelerate"]
-
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 import transformers
-from accelerate import PartialState
 
 from dtels.data_modules.errors import InputError, require_extra
+from dtels.model.engines.devices import fast_dtype, inference_device, memory_gb
 from dtels.model.prompts.chat_template import ChatTemplate
 from dtels.model.prompts.format import PromptFormat
 from dtels.model.prompts.prompter import Prompter
+
+FOUR_BIT_BYTES = 0.8
+"""Bytes a weight, counting the scales and the embeddings, which are not quantised."""
 
 
 def load(auto_class: Any, name: str, **options: Any) -> Any:
@@ -34,6 +35,27 @@ def load_lm(name: str, dtype: torch.dtype, device: torch.device | str = "cpu", f
     return load(transformers.AutoModelForCausalLM, name, **options)
 
 
+def load_for_inference(name: str, dtype: torch.dtype | None = None, four_bit: bool = False) -> Any:
+    """The model on this process's device. One that cannot fit there is refused before its weights are downloaded."""
+    device = inference_device()
+    dtype = dtype or fast_dtype(device)
+    needed = billions_of(name) * (FOUR_BIT_BYTES if four_bit else dtype.itemsize)
+    if needed > (memory := memory_gb(device)):
+        advice = "use a smaller model, or a server with --url"
+        raise InputError(f"{name} needs about {needed:.0f} GB, and this {device.type} has {memory:.0f} GB; {advice}")
+    return load_lm(name, dtype, device, four_bit)
+
+
+def billions_of(name: str) -> float:
+    """Its parameters, counted from its config alone."""
+    config = load(transformers.AutoConfig, name)
+    with torch.device("meta"):
+        try:
+            return transformers.AutoModelForCausalLM.from_config(config).num_parameters() / 1e9
+        except ValueError as error:
+            raise InputError(f"{name}: not a causal language model ({config.model_type})") from error
+
+
 def load_tokenizer(name: str) -> Any:
     return load(transformers.AutoTokenizer, name)
 
@@ -50,25 +72,3 @@ def context_length(config: Any) -> int:
 def portable_name(name: str) -> str:
     """A Hub id as it is, and a folder as an absolute path, so that a checkpoint opens from anywhere."""
     return str(Path(name).resolve()) if Path(name).is_dir() else name
-
-
-def inference_device() -> torch.device:
-    """This process's device: under `accelerate launch`, each process has its own."""
-    return PartialState().device
-
-
-def has_fast_bf16(device_type: str) -> bool:
-    """Whether the hardware computes in bfloat16. Emulated, it is many times slower than float32."""
-    if device_type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return device_type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
-
-
-def fast_precision(device_type: str) -> Literal["bf16-mixed", "32-true"]:
-    """Lightning's name for the precision to train in."""
-    return "bf16-mixed" if has_fast_bf16(device_type) else "32-true"
-
-
-def fast_dtype(device: torch.device) -> torch.dtype:
-    return torch.bfloat16 if has_fast_bf16(device.type) else torch.float32

@@ -37,12 +37,15 @@ class ServerEngine:
         return self._all(lambda question: self._answer(question, max_tokens), questions)
 
     def _answer(self, question: Question, max_tokens: int) -> list[int]:
-        try:
-            choice = self._complete(question.ids, retry=False, max_tokens=max_tokens)
-        except openai.APIError as error:
-            if "Failed to parse input" in error.message:  # llama.cpp's 500 for an answer that is not UTF-8.
-                return []
-            choice = self._complete(question.ids, max_tokens=max_tokens)
+        for retry in (False, True):
+            try:
+                choice = self._complete(question.ids, retry, max_tokens=max_tokens)
+                break
+            except openai.APIError as error:
+                if "Failed to parse input" in error.message:  # llama.cpp's 500 for an answer that is not UTF-8.
+                    return []
+                if retry:
+                    raise
         ids = self.template.encode(choice.text or "")
         return ids + [self.template.end] * (choice.finish_reason == "stop" and not question.is_hopeless(ids))
 

@@ -1,6 +1,9 @@
 """Which LLM to ask, and how to reach it."""
 
+import json
 from dataclasses import dataclass
+
+from dtels.data_modules.storage.files import expect, located
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class ChatSettings:
         concurrency: Calls to a server at one time.
         timeout: Seconds to wait for a server's answer.
         retries: Further tries after a timeout, a 429 or a 5xx.
+        request: A JSON object of further fields for each chat request. One that is null removes ours of that name.
     """
 
     model: str | None = None
@@ -22,3 +26,8 @@ class ChatSettings:
     concurrency: int = 8
     timeout: float = 300
     retries: int = 4
+    request: str = "{}"
+
+    def __post_init__(self) -> None:
+        with located("--request"):
+            expect(json.loads(self.request), dict, "it")

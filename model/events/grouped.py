@@ -80,7 +80,7 @@ class Grouped:
     def sameness(self, reports: Ints) -> Floats:
         """For each pair of these reports, the chance that they tell the same event."""
         if (key := reports.tobytes()) not in self._sameness:
-            self._sameness = {key: self._chances("same", self.same_inputs(reports))}
+            self._sameness = {key: self.chances("same", self.same_inputs(reports))}
         return self._sameness[key]
 
     def same_inputs(self, reports: Ints) -> Inputs:
@@ -89,7 +89,7 @@ class Grouped:
     def _telling(self, report: int) -> Telling:
         return Telling.of(self.found, self.found.reports[report], self.tells[report])
 
-    def _chances(self, judge: str, pairs: Inputs) -> Floats:
+    def chances(self, judge: str, pairs: Inputs) -> Floats:
         chances = np.zeros([len(pairs.texts)] * 2, np.float32)
         chances[pairs.pairs] = expit(self.ask(judge, pairs))
         return chances + chances.T

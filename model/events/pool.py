@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,18 +41,21 @@ class Pool:
 
     def best(self, scores: Floats, most: int) -> list[int]:
         """Choose `most` events, or all, best first. Each choice lowers those that may repeat it, and its neighbours."""
-        days, left, chosen = self._days(), np.array(scores, float), list[int]()
-        brevity = 10 / max(self.count, 10)
+        left, chosen = np.array(scores, float), list[int]()
         while len(chosen) < min(most, len(self)):
             chosen.append(pick := int(left.argmax()))
-            risk = -np.log1p(-0.99 * self.same[pick])
-            left -= REPEAT_COST * brevity**3 * risk + CROWDING_COST * brevity * date_penalty(days - days[pick])
+            left -= self.cost(self.same[pick], self._days[pick])
             left[pick] = -np.inf
         return chosen
 
+    def cost(self, same: Floats, day: float) -> Floats:
+        """What each event loses to a chosen one of this day, given its chance of being the same."""
+        brevity, risk = 10 / max(self.count, 10), -np.log1p(-0.99 * same)
+        return REPEAT_COST * brevity**3 * risk + CROWDING_COST * brevity * date_penalty(self._days - day)
+
     def fold(self, kept: list[int]) -> list[tuple[Event, ...]]:
         """What each kept event covers. Another one goes, or folds into the one it repeats or stands nearest to."""
-        days, covers = self._days(), [list[Event]() for _ in kept]
+        days, covers = self._days, [list[Event]() for _ in kept]
         for row in self.by_date(np.setdiff1d(np.flatnonzero(self.is_sound), kept).tolist()):
             later = days[row] - days[kept]
             # An event follows from what came before it, so of two neighbours it leans to the earlier.
@@ -59,5 +63,6 @@ class Pool:
             covers[host].append(self.events[row])
         return list(map(tuple, covers))
 
+    @cached_property
     def _days(self) -> Floats:
         return np.array([event.date.toordinal() for event in self.events], float)

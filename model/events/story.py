@@ -15,7 +15,7 @@ from dtels.data_modules.text.words import squeeze
 from dtels.model.events.grouped import Grouped, best_of
 from dtels.model.events.grouping import BLOCK
 from dtels.model.events.offers import distinct, event_features
-from dtels.model.events.sameness import pair_inputs
+from dtels.model.events.sameness import Telling, pair_inputs
 from dtels.model.prior.features import group_max, with_count
 from dtels.model.prior.network import Features, Inputs
 from dtels.model.prior.relevance import strays_of
@@ -127,16 +127,23 @@ class Story(Grouped):
         days = map(dt.date.fromordinal, self.days[self.event_of(self.told)].tolist())
         return self.told[list(map(self.topic.covers, days))][:MOST_EVENTS]
 
-    def repeat_inputs(self, lines: Ints) -> Inputs:
-        """For the judge of whether one event's line would repeat another's: the two lines, and their reports' votes."""
+    def tellings(self, lines: Ints) -> list[Telling]:
+        """Lines as sides of a pair, each on its event's day."""
         offers, events = self.lines[lines], self.event_of(lines)
-        tellings = [
+        return [
             self._telling(report)._replace(text=self.found.candidates[line].text, published=day, stated=day)
             for report, line, day in zip(
                 self.offers.report[offers], self.offers.candidate[offers], self.days[events], strict=True
             )
         ]
-        inputs, sizes = pair_inputs(self.found, tellings), np.log([len(self.groups[event]) for event in events])
+
+    def repeat_inputs(self, lines: Ints) -> Inputs:
+        """For the judge of whether one event's line would repeat another's: the two lines, and their reports' votes."""
+        events = self.event_of(lines)
+        inputs, sizes = (
+            pair_inputs(self.found, self.tellings(lines)),
+            np.log([len(self.groups[event]) for event in events]),
+        )
         assert inputs.pairs
         left, right = inputs.pairs
         votes = {"votes": np.sqrt(self._mean_sameness(events)[left, right])}
@@ -158,7 +165,7 @@ class Story(Grouped):
     def repeats(self) -> Floats:
         texts = np.unique([squeeze(self.line_inputs.texts[line]) for line in self.rivals], return_inverse=True)[1]
         return np.maximum(
-            self._chances("repeats", self.repeat_inputs(self.rivals)), texts[:, None] == texts, dtype=np.float32
+            self.chances("repeats", self.repeat_inputs(self.rivals)), texts[:, None] == texts, dtype=np.float32
         )
 
     def event(self, line: int, groups: Iterable[int], day: int) -> Event:

@@ -85,7 +85,7 @@ class Texts:
     def _filled(self, instruction: str, topic: Topic, granularity: Granularity | None) -> str:
         yes, no = self.format.yes, self.format.no
         return Template(instruction).safe_substitute(
-            topic=topic.title[:60] + f"\n角度：{topic.focus[:60]}" * bool(topic.focus),
+            topic=topic.title[:60] + f"\n读者关心的角度（与此有关的事件优先）：{topic.focus[:60]}" * bool(topic.focus),
             granularity=f"粒度：{state(granularity, self.format.conditioning, topic.title)}\n" if granularity else "",
             how=f"只答条目后的字母，没有则答{no}。" if self.has_letters else f"逐条答{yes}或{no}。",
             yes=yes,

@@ -23,18 +23,28 @@ class Contest(NamedTuple):
 
     granularity: Granularity
     pool: Pool
+    closed: frozenset[int] = frozenset()
+    """Events that may not be chosen."""
+    taken: int = 0
+    """Places that an earlier timeline's rows hold."""
+
+    @property
+    def places(self) -> int:
+        return max(self.pool.count - self.taken, 0)
+
+    def best(self, most: int) -> list[int]:
+        """The prior's choice among the open events, in date order."""
+        pool, scores = self.pool, self.pool.prior.copy()
+        scores[list(self.closed)] = -np.inf
+        return pool.by_date(pool.best(scores, min(most, len(pool) - len(self.closed)) if self.places else 0))
 
 
 def merge(found: Distinct, contests: Sequence[Contest], lm: Voter | None, settings: Decoding) -> list[list[int]]:
     """For each contest, the events that stay, in date order. The LM reads one level of all contests at a time."""
     if lm is None:
-        return [pool.by_date(pool.best(pool.prior, pool.count)) for _, pool in contests]
-    left = [
-        pool.by_date(pool.best(pool.prior, max(settings.max_candidates, pool.count * 3 // 2))) for _, pool in contests
-    ]
-    sizes = [
-        _levels(len(rows), pool.count, settings.hierarchical) for rows, (_, pool) in zip(left, contests, strict=True)
-    ]
+        return [contest.best(contest.places) for contest in contests]
+    left = [contest.best(max(settings.max_candidates, contest.places * 3 // 2)) for contest in contests]
+    sizes = [_levels(len(rows), c.places, settings.hierarchical) for rows, c in zip(left, contests, strict=True)]
     outline = outline_of(found)
     while going := [number for number, levels in enumerate(sizes) if levels]:
         pools, ballots = [contests[number].pool.take(left[number]) for number in going], []

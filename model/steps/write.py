@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from dtels.data_modules.schema import Event, Topic
+from dtels.data_modules.schema import Event, Node, Topic
 from dtels.data_modules.text.chinese import simplified
 from dtels.data_modules.text.granularity import Granularity
 from dtels.data_modules.text.words import squeeze
@@ -54,8 +54,8 @@ def choose_lines(
 
 def write(
     story: Story, timelines: Sequence[tuple[Granularity, list[Event]]], lm: LanguageModel
-) -> list[tuple[list[str], Counter[str]]]:
-    """The lines of all timelines, written and checked in one batch, and how many of each stood."""
+) -> list[tuple[list[Node], Counter[str]]]:
+    """The nodes of all timelines, written and checked in one batch, and how many of each stood."""
     nodes = [(granularity, event) for granularity, events in timelines for event in events]
     written = [(line, event) for line, (_, event) in zip(lm.write(story.topic, nodes), nodes, strict=True)]
     verdicts = check(story.topic, written, story.prior.judges["seam"], lm)
@@ -77,14 +77,14 @@ def _truth_option(line: str, event: Event, judge: Network) -> Option:
     return Option(replace(event, text=line), np.inf if is_copy else support(line, event, judge), event)
 
 
-def _settled(checked: list[tuple[tuple[str, Event], bool]]) -> tuple[list[str], Counter[str]]:
+def _settled(checked: list[tuple[tuple[str, Event], bool]]) -> tuple[list[Node], Counter[str]]:
     """A line gives way to its source's if it is unsupported, strays, repeats another or is in the other script."""
-    lines, taken = list[str](), {squeeze(event.text) for (_, event), _ in checked}
+    nodes, taken = list[Node](), {squeeze(event.text) for (_, event), _ in checked}
     tally = Counter(written=len(checked), reworded=0, unsupported=0)
     for (line, event), is_true in checked:
         loses_script = simplified(event.text) != event.text and simplified(line) == line
         stands = is_true and tells(line, event) and squeeze(line) not in taken and not loses_script
-        lines.append(line if stands else event.text)
-        taken.add(squeeze(lines[-1]))
+        nodes.append(event.node(line if stands else None))
+        taken.add(squeeze(nodes[-1].summary))
         tally.update(reworded=int(stands), unsupported=int(not is_true))
-    return lines, tally
+    return nodes, tally

@@ -1,1 +1,1 @@
-"""What the adapter learns from: examples, their targets and their batches."""
+"""What the adapter learns from: examples, their answers and their batches."""

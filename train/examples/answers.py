@@ -11,8 +11,8 @@ from dtels.data_modules.schema import Event, Topic
 from dtels.data_modules.text.vectors import Floats
 from dtels.model.events.story import Story
 from dtels.model.prompts.ballots import Ballot, Option
-from dtels.train.examples.targets import align, blend, targets_by_count
 from dtels.train.prior.labels import Happening, Labels, key, labels_of
+from dtels.train.targets import align, blend, targets_by_count
 
 SAME_NODE = 0.5
 """The InfoScore from which an event is a reference's node."""

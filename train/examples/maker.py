@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import FINE, Event, Topic
 from dtels.data_modules.text.granularity import GRAIN_COUNTS, PHRASINGS, Granularity
 from dtels.data_modules.text.vectors import Floats
@@ -22,8 +23,8 @@ from dtels.model.steps.write import MOST_LINES, line_ballot
 from dtels.model.support.check import is_admissible, support, tells
 from dtels.train.examples.answers import SAME_NODE, Answers
 from dtels.train.examples.reward import reward_targets
-from dtels.train.examples.targets import align
 from dtels.train.prior.written import written_lines
+from dtels.train.targets import align
 
 NOISE = 0.5
 """Without a checkpoint to go on from, the survivors of a merge are the prior's, shaken by this much in log-odds."""
@@ -54,6 +55,10 @@ class Mix:
     check: int = 6
     count: int = 1
     samples: int = 0
+
+    def __post_init__(self) -> None:
+        if min(self.counts, default=1) < 1 or min(value for name, value in vars(self).items() if name != "counts") < 0:
+            raise InputError("data.mix has counts from 1 up, and numbers of examples from 0 up")
 
 
 @dataclass
@@ -124,6 +129,13 @@ class ExampleMaker:
         return Granularity(level, words=str(self.random.choice(phrasings))) if phrasings else None
 
     def _merge(self, found: Distinct, contest: Contest) -> list[Example]:
+        """A small topic is merged several times, with other survivors."""
+        examples: list[Example] = []
+        while len(examples) < self.mix.merge and (more := self._levels(found, contest)):
+            examples += more
+        return self._some(examples, self.mix.merge)
+
+    def _levels(self, found: Distinct, contest: Contest) -> list[Example]:
         recorder, examples = _Recorder(self.voter, self.random), []
         merge(found, [contest], recorder, self.decoding)
         for ballot, opinion in recorder.asked:
@@ -135,7 +147,7 @@ class ExampleMaker:
                 targets = reward_targets(self.topic, level, pool, scores, self.mix.samples, self.random)
             # A first level has most of the windows, and the last one decides most.
             examples += self._some(self._scored(ballot, targets), self.mix.merge)
-        return self._some(examples, self.mix.merge)
+        return examples
 
     def _write(self, found: Distinct, contest: Contest, granularities: list[Granularity]) -> Iterator[Example]:
         """For the events that are a reference's nodes: the best of their lines, and the reference's own wording."""

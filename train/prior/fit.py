@@ -13,9 +13,9 @@ from dtels.model.events.story import Story
 from dtels.model.prior.features import story_size
 from dtels.model.prior.network import Network
 from dtels.model.prior.prior import Prior
-from dtels.train.examples.targets import targets_by_count
 from dtels.train.prior.damage import damaged
 from dtels.train.prior.network import Lesson, Recipe, fit_network
+from dtels.train.targets import targets_by_count
 
 FOLDS = 4
 RECIPE = Recipe(hidden=128, epochs=6, batch=1024, dropout=0.3, term_topics=12)

@@ -15,10 +15,10 @@ from dtels.model.prior.features import group_max
 from dtels.model.prior.network import Inputs
 from dtels.model.prior.relevance import relevance_inputs
 from dtels.model.prior.wording import line_inputs, report_inputs
-from dtels.train.examples.targets import align, targets_by_count
 from dtels.train.prior.damage import mixtures
 from dtels.train.prior.labels import Happening, key, labels_of
 from dtels.train.prior.network import Lesson, Recipe
+from dtels.train.targets import align, targets_by_count
 
 type Rows = Iterator[tuple[Inputs, Floats]]
 type Question = tuple[Callable[[Story], Rows], Recipe]
