@@ -7,14 +7,16 @@ model:
 data:
   epoch_examples: 900
   val_topics: 6
-  mix: {date: 6, merge: 1, write: 1, count: 1}
+  mix: {counts: [7], date: 1, merge: 1, line: 2, write: 1, check: 1, count: 1}
 prompt:
-  window: 6
+  window: 8
+  outline: 0
   passage_chars: 0
   source_chars: 30
+  reports: 1
   max_tokens: 768
 decoding:
-  max_candidates: 48
+  max_candidates: 30
 optim:
   learning_rate: 6.0e-4
 validation:

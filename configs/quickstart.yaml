@@ -6,12 +6,14 @@ model:
   activation_checkpointing: false
 data:
   path: sample
-  epoch_examples: 40
-  mix: {counts: [7], date: 4, merge: 1, write: 2, count: 1}
+  epoch_examples: 24
+  mix: {counts: [7], date: 1, merge: 1, line: 1, write: 2, check: 1, count: 1}
 prompt:
-  window: 6
+  window: 8
+  outline: 0
   passage_chars: 0
   source_chars: 30
+  reports: 1
   max_tokens: 768
 optim:
   learning_rate: 1.0e-3

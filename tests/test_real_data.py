@@ -1,15 +1,20 @@
 """Floors on DTELS-Bench. They need DTELS_DATA."""
 
 import json
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from dtels.data_modules.corpora.benchmark import read_benchmark, write_benchmark
 from dtels.data_modules.corpora.layouts import read_topics
+from dtels.data_modules.schema import Topic
 from dtels.eval.mixtures import mixture_table
 from dtels.eval.probes import damage_table
 from dtels.eval.scorer import Scorer
 from dtels.model.prior.prior import shipped_prior
+from dtels.model.prior.relevance import on_topic
+from dtels.model.prior.stories import find_stories, refuse_mixed
 from dtels.train.oracle import room_table
 from dtels.train.prior.labels import invented_topics
 
@@ -130,3 +135,16 @@ def test_an_lm_that_knew_the_references_would_get_the_best_events_through_the_de
     table = room_table(read_topics(real_data / "val")[::3], shipped_prior())
     for level, best in table["the best of all events"].items():
         assert table["evidence"][level] < table["an oracle merges"][level] >= 0.9 * best
+
+
+def test_the_stories_of_ten_mixed_topics_are_found_under_titles_that_pick_them(real_data):
+    topics = read_topics(real_data / "val")[:10]
+    mixed = Topic("", "", tuple(replace(a, id=f"{t.id} {a.id}") for t in topics for a in t.articles), title_from="user")
+    found = set()
+    for title, _ in find_stories(mixed.articles)[:12]:
+        kept = on_topic(replace(mixed, title=title), shipped_prior().judges["on_topic"]).articles
+        owners = Counter(article.id.split()[0] for article in kept)
+        found |= {t.id for t in topics if owners[t.id] > 0.8 * max(len(t.articles), len(kept))}
+    assert len(found) >= 8
+    for topic in topics:
+        refuse_mixed(topic)

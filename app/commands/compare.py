@@ -67,12 +67,12 @@ def _parser() -> Parser:
     parser.add_argument("--method", action="append", choices=get_args(MethodName), help="repeatable (all that can run)")
     parser.add_argument("--entailment", action="append", choices=get_args(EntailmentKind), help="repeatable (both)")
     parser.add_argument("--checkpoint", type=Path, metavar="DIR", help="adds lora")
-    parser.add_argument("--model", metavar="NAME", help="an LLM; adds lp, hm and topic-only")
+    parser.add_argument("--model", metavar="NAME", help="an LLM; adds chat, lp, hm and topic-only")
     parser.add_argument(
-        "--instruction", choices=get_args(Instruction), default="node", help="for those three (%(default)s)"
+        "--instruction", choices=get_args(Instruction), default="node", help="for those four (%(default)s)"
     )
     parser.add_argument(
-        "--prompted-topics", type=positive, metavar="N", help="run those three on the N smallest topics only"
+        "--prompted-topics", type=positive, metavar="N", help="run those four on the N smallest topics only"
     )
     parser.add_argument("--gold-dates", action="store_true", help="give every method the references' dates")
     add_nli_options(parser)
