@@ -54,3 +54,13 @@ def test_the_benchmark_names_its_extra(refused, run_folder, sample, monkeypatch)
     monkeypatch.setitem(sys.modules, "trl", None)
     command = ("benchmark", "--only=training", "--data", sample / "test", "--checkpoint", run_folder / "best")
     assert "pip install '.[benchmark]'" in refused(*command)
+
+
+def test_the_gpu_check_needs_few_libraries_even_where_no_import_is_lazy():
+    absent = ["datasets", "evaluate", "openai", "pyarrow", "jsonargparse", "docx", "openpyxl", "python_calamine"]
+    script = f"""import sys
+sys.set_lazy_imports_filter(lambda *_: False)
+import dtels.app.cli, dtels.app.commands.check_gpu
+ours = [vars(module) for name, module in sys.modules.items() if name.startswith("dtels.")]
+print([name for name in {absent} if any(name in names for names in ours)])"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

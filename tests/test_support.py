@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dtels.data_modules.schema import Event
 from dtels.model.prior.prior import shipped_judges
-from dtels.model.support.check import SUPPORTED, support, tells
+from dtels.model.support.check import SUPPORTED, is_admissible, support, tells
 from dtels.model.support.tracing import Tokenized, trace
 
 from .tiny import day
@@ -56,6 +56,21 @@ def test_a_written_line_must_follow_its_sources(line, stands):
 )
 def test_a_line_cannot_lose_words_that_carry_the_meaning(source, line):
     assert not is_supported(line, Event(day(1), source, (), ""))
+
+
+@pytest.mark.parametrize(
+    ("line", "is_allowed"),
+    [
+        ("禾穗乳业赔偿300万元，3人被捕", True),
+        ("禾穗乳业赔偿三百万元", True),
+        ("禾穗乳业赔偿300亿元", False),
+        ("禾穗乳业赔偿300元", False),
+        ("禾穗乳业五人被捕", False),
+        ("禾穗乳业三十人被捕", False),
+    ],
+)
+def test_no_opinion_lets_a_figure_change(line, is_allowed):
+    assert is_admissible(line, Event(day(1), "禾穗乳业赔偿300万元，三人被捕", (), "")) is is_allowed
 
 
 def test_the_prior_alone_stops_subtly_false_lines_of_a_writer_that_it_never_read(cli):

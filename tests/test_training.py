@@ -475,7 +475,8 @@ def test_validation_turns_written_lines_off_if_they_score_worse(
     monkeypatch.setattr("dtels.model.decoder.write", garbling)
     assert "so they are not used" in cli(*train_arguments, f"--output={tmp_path}").err
     assert not Manifest.read(tmp_path / "last").decoding.write
-    assert history(tmp_path)[0]["val/score"] == history(tmp_path)[0]["evidence/score"]
+    assert history(tmp_path)[-1]["val/writing_gain"] < 0
+    assert history(tmp_path)[-1]["val/score"] == history(run_folder)[-1]["val/score"]
 
 
 def test_the_reward_stage_goes_on_from_a_checkpoint(cli, refused, train_arguments, run_folder, tmp_path):

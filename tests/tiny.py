@@ -62,7 +62,7 @@ def read_rows(path):
 
 def history(folder):
     with (folder / "metrics.csv").open() as file:
-        return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
+        return [{name: float(value) for name, value in row.items() if value} for row in csv.DictReader(file)]
 
 
 def write_rows(path, rows):

@@ -33,9 +33,14 @@ class Shape:
     num_key_value_heads: int = 8
     head_dim: int = 128
     vocab_size: int = 151_936
+    tie_word_embeddings: bool = True
 
 
-SHAPES = {"qwen3-0.6b": Shape(1024, 3072, 28, 16), "qwen3-4b": Shape(2560, 9728, 36, 32)}
+SHAPES = {
+    "qwen3-0.6b": Shape(1024, 3072, 28, 16),
+    "qwen3-4b": Shape(2560, 9728, 36, 32),
+    "qwen3-8b": Shape(4096, 12288, 36, 32, tie_word_embeddings=False),
+}
 
 
 def check_device(shape: Shape, device: torch.device, steps: int) -> dict[str, Any]:
@@ -48,9 +53,9 @@ def check_device(shape: Shape, device: torch.device, steps: int) -> dict[str, An
     if on_gpu:
         torch.cuda.reset_peak_memory_stats(device)
     with device:
-        config = transformers.Qwen3Config(**vars(shape), tie_word_embeddings=True)
+        config = transformers.Qwen3Config(**vars(shape))
         base = transformers.AutoModelForCausalLM.from_config(config, dtype=dtype)
-    weights = base.num_parameters(exclude_embeddings=True)
+    weights = base.model.num_parameters(exclude_embeddings=True)
     module = TimelineModule(initial_alpha=0.1)
     module.adapt(_character_tokenizer(), base, PromptFormat(yes="是", no="否"), Decoding(), Optimization())
     module.to(device)

@@ -54,11 +54,12 @@ class Validator(pl.Callback):
         self, trainer: pl.Trainer, module: Any, outputs: Any, batch: list[int], batch_index: int, loader_index: int = 0
     ) -> None:
         topics = [self.topics[index] for index in batch]
-        decoder, self._writes = module.decoder(self.prior), module.decoding.write
+        is_trained = bool(trainer.global_step or module.start)  # Until then, the timelines are the prior's own.
+        decoder, self._writes = module.decoder(self.prior), module.decoding.write and is_trained
         copying = replace(decoder, settings=replace(decoder.settings, write=False))
         with trainer.precision_plugin.forward_context():
-            self._cases = self._written = self._decode(decoder, "lora", topics, self.scorer)
-            copied = self._decode(copying, "lora", topics, self.scorer) if self._writes else self._cases
+            copied = self._decode(copying, "lora", topics, self.scorer)
+            self._cases = self._written = self._decode(decoder, "lora", topics, self.scorer) if self._writes else copied
         self._writing_gain = _summary(self._written, "val")[SCORE] - _summary(copied, "val")[SCORE]
         if self._writing_gain < 0:
             self._cases, self._writes = copied, False
@@ -112,7 +113,7 @@ class Validator(pl.Callback):
         log.info("Epoch %d: %s%s", metrics["epoch"], _in_brief(metrics), " (best)" * is_best)
         if metrics["step"]:
             log.info("%s", changes([timeline for timeline, _ in self._evidence], timelines))
-        if metrics["step"] and "val/writing_gain" in metrics:
+        if "val/writing_gain" in metrics:
             verdict = "are used" if self._writes else "are not used"
             log.info("Written lines move the score by %+.1f, so they %s", self._writing_gain, verdict)
         for logger in trainer.loggers:

@@ -14,7 +14,7 @@ from dtels.data_modules.storage.files import read_jsonl
 from dtels.model.checkpoint.manifest import Manifest
 
 LEVELS = ("N", "10", "5")
-LARGE_INPUTS = (1_000, 10_000)
+LARGE_INPUTS = (1_000, 10_000, 50_000)
 
 
 def start_up(topics: Sequence[Topic]) -> Rows:
@@ -62,6 +62,13 @@ def lora(topics: Sequence[Topic], checkpoint: Path, context: int) -> Rows:
             time_call(_by_python, [middle], None, "hm", ChatSettings(base, context=context))[0],
         ),
     }
+
+
+def served(topics: Sequence[Topic], checkpoint: Path, export: Path, url: str) -> Rows:
+    """Through a server that is running, against the same checkpoint in this process."""
+    middle = sorted(topics, key=_size)[len(topics) // 2]
+    ours = time_call(_by_python, [middle], export, None, ChatSettings(url=url))[0]
+    return {f"{_size(middle)} articles, Python": row(ours, time_call(_by_python, [middle], checkpoint)[0])}
 
 
 def _size(topic: Topic) -> int:

@@ -1,4 +1,4 @@
-# One trained adapter, with one part of the decoder changed at a time.
+# One trained adapter, with one part of the decoder changed at a time. Lines are written, whatever validation chose.
 arms:
   whole: {decoding: {write: true}}
   no date step: {decoding: {date: false, write: true}}
@@ -6,8 +6,8 @@ arms:
   flat: {decoding: {hierarchical: false, write: true}}
   no choice of lines: {decoding: {choose_lines: false, write: true}}
   no write step: {decoding: {write: false}}
-  no prior: {decoding: {prior: "off"}}
-  no adapter: {adapter: false}
-  gold dates: {gold_dates: true}
+  no prior: {decoding: {prior: "off", write: true}}
+  no adapter: {adapter: false, decoding: {write: true}}
+  gold dates: {gold_dates: true, decoding: {write: true}}
   evidence: {method: evidence}
   random: {method: random}

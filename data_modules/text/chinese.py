@@ -27,6 +27,16 @@ def number_of(written: str) -> int | None:
         return None
 
 
+def figures(text: str) -> set[str]:
+    """A text's numbers in digits, each with its 万 or 亿. A lone 一 is left out, as it is mostly part of a word."""
+    found = re.findall(rf"(\d+(?:[.,]\d+)*|{NUMERAL})[多余]?([百千万亿]*)", text)
+    return {
+        f"{number if number[0].isdecimal() else number_of(number) or number}{unit}"
+        for number, unit in found
+        if number + unit != "一"
+    }
+
+
 @lru_cache(maxsize=1 << 14)
 def tagged(text: str) -> tuple[tuple[str, str], ...]:
     """The words of a text, each with jieba's tag, such as `v` for a verb, `nr` for a person and `ns` for a place."""

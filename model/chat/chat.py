@@ -1,6 +1,6 @@
 """The one way to ask an LLM, for judge, atoms and baselines alike: a local model, or an OpenAI-compatible server."""
 
-__lazy_modules__ = ["dtels.model.chat.served", "dtels.model.chat.local"]
+__lazy_modules__ = ["dtels.model.chat.local"]
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,6 @@ from typing import Protocol
 from dtels.data_modules.storage.cache import DiskCache, model_identity
 from dtels.model.chat.local import LocalBackend
 from dtels.model.chat.replies import Reply
-from dtels.model.chat.served import ServerBackend
 from dtels.model.engines.settings import ChatSettings
 
 log = logging.getLogger(__name__)
@@ -31,6 +30,8 @@ class Chat:
         self.name = settings.model
         self.backend: Backend
         if settings.url:
+            from dtels.model.chat.served import ServerBackend  # `check-gpu` runs without openai or lazy imports.
+
             self.backend = ServerBackend(settings)
         else:
             self.backend = LocalBackend(settings.model, settings.context)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import log_expit
 
 from dtels.data_modules.schema import Event
-from dtels.data_modules.text.chinese import simplified
+from dtels.data_modules.text.chinese import figures, simplified
 from dtels.data_modules.text.words import bigrams, tokens, width
 from dtels.model.prior.network import Network
 from dtels.model.reports.lines import MAX_WIDTH, is_whole, lines_of
@@ -31,8 +31,8 @@ def support(line: str, event: Event, judge: Network) -> float:
 
 def is_admissible(line: str, event: Event) -> bool:
     """What no opinion can overrule: it is one whole line, in the sources' words and with their figures."""
-    has_new_figure = any(token[0].isdigit() for token in _new_tokens(line, event))
-    return is_whole(line) and not is_hopeless(line, event) and not has_new_figure
+    has_their_figures = figures(simplified(line)) <= figures(simplified(" ".join(source_texts(event))))
+    return is_whole(line) and not is_hopeless(line, event) and has_their_figures
 
 
 def tells(line: str, event: Event) -> bool:

@@ -27,7 +27,7 @@ from dtels.train.prior.written import written_lines
 from dtels.train.targets import align
 
 NOISE = 0.5
-"""Without a checkpoint to go on from, the survivors of a merge are the prior's, shaken by this much in log-odds."""
+"""The survivors of a merge are the decoder's own, shaken by this much in log-odds so that no two merges are alike."""
 LEAST_SUPPORT = -1.0
 """A reference's line is learned if the prior gives it these log-odds of following from the reports that are shown."""
 
@@ -84,9 +84,9 @@ class _Recorder:
 
     def opinions(self, ballots: Sequence[Ballot]) -> list[Floats]:
         noise: list[Floats] = [NOISE * self.random.gumbel(size=len(b.options)) * (b.kind == "merge") for b in ballots]
-        opinions = self.voter.opinions(ballots) if self.voter else noise
+        opinions = self.voter.opinions(ballots) if self.voter else [np.zeros(len(b.options)) for b in ballots]
         self.asked += zip(ballots, opinions, strict=True)
-        return opinions
+        return list(map(np.add, opinions, noise))
 
 
 @dataclass
