@@ -106,6 +106,10 @@ class Summarizer:
         if topic.title_from == "file":
             refuse_mixed(topic)
         timelines = run_method(self._method, self.name, topic, granularities, gold_dates)
+        if len(timelines) < len(topic.earlier):
+            log.warning(
+                "%s: only the nearest of the kept timelines go on; ask for no granularity to keep all", topic.title
+            )
         for note in dict.fromkeys(note for timeline in timelines for note in timeline.notes):
             log.warning("%s: %s", topic.title, note)
         for timeline in timelines:
@@ -137,7 +141,7 @@ def load_topics(
     """The topics of a table or a benchmark folder. Their nodes will lie from `since` to `until`, both included.
 
     A benchmark topic whose articles cannot be read is an error, or is left out if `on_unread` takes the message.
-    `keep` is an earlier timeline to go on from, or its file. `focus` is a reader's angle.
+    `keep` is an earlier timeline to go on from, or its file. `focus` is a reader's angle, by default that timeline's.
     """
     first, last = _day(since, "since") or dt.date.min, _day(until, "until") or dt.date.max
     if first > last:
@@ -148,7 +152,7 @@ def load_topics(
     elif keep:
         topics = with_earlier(topics, [keep.without_articles()])
     angle = one_line(plain(focus))
-    return [replace(t, since=max(t.since, first), until=min(t.until, last), focus=angle) for t in topics]
+    return [replace(t, since=max(t.since, first), until=min(t.until, last), focus=angle or t.focus) for t in topics]
 
 
 def list_topics(articles: Source, table: TableOptions | None = None) -> list[Found]:

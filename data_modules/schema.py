@@ -86,13 +86,12 @@ class Event:
     """What the first source says around it: the lead under a headline, the whole sentence for a clause."""
     coverage: int = 0
     """How many of the topic's articles were published on its date."""
-    covers: tuple["Event", ...] = ()
     reports: tuple[tuple[str, str], ...] = ()
     """Its most typical reports, each as a statement and the passage around it. That of its line comes first."""
 
     def node(self, summary: str | None = None) -> Node:
         ids = tuple(dict.fromkeys(source.id for source in self.sources))
-        return Node(self.date, summary or self.text, ids, covers=tuple(event.node() for event in self.covers))
+        return Node(self.date, summary or self.text, ids)
 
 
 @dataclass(frozen=True)
@@ -111,6 +110,8 @@ class Timeline:
     set_aside: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The ids of the articles that could be in no timeline of this topic, by the reason."""
     dropped: tuple[Node, ...] = ()
+    focus: str = ""
+    """The reader's angle that it was made for."""
 
     @property
     def rows(self) -> list[Node]:

@@ -45,6 +45,7 @@ def run_method(
             draft.tally,
             draft.set_aside,
             draft.dropped,
+            topic.focus,
         )
         for granularity, draft in zip(granularities, drafts, strict=True)
     ]

@@ -169,3 +169,45 @@ def test_a_corrected_workbook_is_the_references_of_ones_own_corpus(tmp_path):
         "5": lines(coarse),
         "N": lines(fine),
     }
+
+
+def test_row_numbers_that_have_shifted_never_become_citations():
+    def numbered(records):
+        return [{"序号": n, "date": r["date"], "title": r["title"], "text": r["text"]} for n, r in enumerate(records)]
+
+    def cited(timeline):
+        return [{timeline.article(id).title for id in node.sources} for node in timeline.nodes]
+
+    first = summarize(numbered(RECORDS), 5)
+    assert cited(summarize(numbered(RECORDS[::-1]), keep=first)) == cited(first)
+
+
+def test_an_added_row_is_never_lost_to_a_slip_in_its_topic_or_a_deleted_column(tmp_path):
+    save([first := summarize(granularity=5)], path := tmp_path / "a.xlsx")
+    sheet = (book := openpyxl.load_workbook(path)).active
+    sheet.append(["澜溪洪灾", None, "2024-07-30", "县长辞职"])
+    book.save(path)
+    with pytest.raises(InputError, match="row 7: no timeline has this row's topic"):
+        summarize(keep=path)
+    sheet["A7"] = None
+    sheet.delete_cols(5, 7)
+    book.save(path)
+    assert set(lines(summarize(keep=path))) >= {*lines(first), (dt.date(2024, 7, 30), "县长辞职")}
+
+
+def test_a_drop_at_one_granularity_holds_for_the_others(tmp_path):
+    coarse, fine = Summarizer().timelines(load_topics(RECORDS, FLOOD.title)[0], [3, 8])
+    dropped = replace(coarse.nodes[0], drop=True)
+    assert dropped.summary in str(fine)
+    save([replace(coarse, nodes=coarse.nodes[1:], dropped=(dropped,)), fine], path := tmp_path / "a.csv")
+    later = Summarizer().timelines(load_topics(RECORDS, FLOOD.title, keep=path)[0])
+    assert [dropped.summary in str(timeline) for timeline in later] == [False, False]
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.csv", "a.jsonl"])
+def test_a_kept_timeline_keeps_its_focus_and_a_day_that_excel_lacks(tmp_path, name):
+    first = summarize(granularity=3, focus="恢复供电供水")
+    first = replace(first, nodes=(Node(dt.date(1887, 9, 30), "澜溪河曾经改道"), *first.nodes))
+    save([first], tmp_path / name)
+    later = summarize(keep=tmp_path / name)
+    assert (later.focus, lines(later)) == ("恢复供电供水", lines(first))

@@ -294,10 +294,10 @@ def test_the_device_check_trains_and_decodes_offline():
     assert result["peak GB"] is None
 
 
-@pytest.mark.parametrize(("name", "billions"), [("qwen3-0.6b", 0.6), ("qwen3-4b", 4.0)])
+@pytest.mark.parametrize(("name", "billions"), [("qwen3-0.6b", 0.6), ("qwen3-4b", 4.0), ("qwen3-8b", 8.2)])
 def test_the_device_checks_shapes_have_qwens_sizes(name, billions):
     with torch.device("meta"):
-        model = transformers.Qwen3ForCausalLM(transformers.Qwen3Config(**vars(SHAPES[name]), tie_word_embeddings=True))
+        model = transformers.Qwen3ForCausalLM(transformers.Qwen3Config(**vars(SHAPES[name])))
     assert round(model.num_parameters() / 1e9, 1) == billions
 
 

@@ -73,11 +73,12 @@ class TimelineData(pl.LightningDataModule):
         decoding: Decoding,
         order_seed: int,
         start: Path | None = None,
+        base_model: str | None = None,
     ) -> None:
         """Tokenise the examples, or open them from the `datasets` cache. `stories` follows the training topics."""
 
         def rows() -> Iterator[dict[str, Any]]:
-            voter = load_decoder(start).lm if start else None
+            voter = load_decoder(start, base_model).lm if start else None
             for topic, story in zip(self.train_set, stories(), strict=True):
                 yield from map(asdict, ExampleMaker(topic, story, prompter, self.mix, decoding, self.seed, voter))
 

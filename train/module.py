@@ -107,7 +107,7 @@ class TimelineModule(pl.LightningModule):
     def losses(self, batch: Batch) -> dict[str, torch.Tensor]:
         """The adapter learns margins that mend the prior's scores, and the head learns how far to trust them.
 
-        `form` keeps the options' words among the likeliest tokens, where a server reports them.
+        `form` keeps `no` among the likeliest tokens at a mark, so that a server reports it with the options.
         """
         places, each = batch.marks.unique(return_inverse=True)
         logits = logits_at(self.lm, batch.pack, torch.cat([places, batch.answer_places]))

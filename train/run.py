@@ -47,6 +47,8 @@ def train(arguments: list[str]) -> Path:
 
 def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
     module, data, output = settings.model, settings.data, Path(settings.run.output)
+    if module.start and module.start.resolve().is_relative_to(output.resolve()):
+        raise InputError(f"{output}: holds model.start, which this run would replace; choose another --output")
     dtype = PRECISIONS[trainer.precision]
     device, shards = trainer.strategy.root_device, trainer.world_size if data.in_lockstep else 1
     if device.type == "cuda":
@@ -69,6 +71,7 @@ def _fit(trainer: pl.Trainer, settings: Namespace, resolved: str) -> Path:
             settings.decoding,
             order_seed=settings.seed_everything,
             start=module.start,
+            base_model=module.name,
         )
         validator = Validator(data.val_set, priors.final, scorer, output, resolved)
         trainer.callbacks += [  # type: ignore[attr-defined]

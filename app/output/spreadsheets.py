@@ -3,6 +3,7 @@
 __lazy_modules__ = ["openpyxl", "openpyxl.styles"]
 
 import csv
+import datetime as dt
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ from dtels.data_modules.tables.timeline_table import FORMULA_START
 from dtels.data_modules.text.markup import visible
 
 EXCEL_CELL_CHARS, EXCEL_LINK_CHARS = 32_767, 2079
+EXCEL_FIRST_DAY = dt.date(1900, 3, 1)
+"""An earlier day is written as text, since Excel has none or miscounts it."""
 CSV_COLUMNS = (
     "topic",
     "granularity",
@@ -48,27 +51,34 @@ def _rows(timelines: Sequence[CitedTimeline]) -> Iterator[dict[str, object]]:
             yield {name: "\n".join(filter(None, values)) for name, values in lists.items()} | {
                 "topic": timeline.title,
                 "granularity": timeline.granularity,
-                "date": node.date,
+                "date": node.date if node.date >= EXCEL_FIRST_DAY else str(node.date),
                 "summary": node.summary,
                 "new": new * node.new,
                 "drop": "drop" * node.drop,
                 "articles": len(node.sources),
+                "focus": timeline.focus,
             }
 
 
+def _focus_column(timelines: Sequence[CitedTimeline]) -> dict[str, int]:
+    return {"focus": 12} if any(timeline.focus for timeline in timelines) else {}
+
+
 def as_csv(timelines: Sequence[CitedTimeline]) -> str:
-    return spreadsheet(CSV_COLUMNS, ([row[name] for name in CSV_COLUMNS] for row in _rows(timelines)))
+    columns = [*CSV_COLUMNS, *_focus_column(timelines)]
+    return spreadsheet(columns, ([row[name] for name in columns] for row in _rows(timelines)))
 
 
 def as_xlsx(timelines: Sequence[CitedTimeline]) -> bytes:
     """A cell holds one link, so that of `urls` leads to the first."""
     sheet = (book := openpyxl.Workbook()).active
     sheet.title, sheet.freeze_panes = "timelines", "A2"
-    for column, (name, width) in enumerate(XLSX_WIDTHS.items(), 1):
+    widths = XLSX_WIDTHS | _focus_column(timelines)
+    for column, (name, width) in enumerate(widths.items(), 1):
         (cell := sheet.cell(1, column, name)).font = Font(bold=True)
         sheet.column_dimensions[cell.column_letter].width = width
     for number, row in enumerate(_rows(timelines), 2):
-        for column, name in enumerate(XLSX_WIDTHS, 1):
+        for column, name in enumerate(widths, 1):
             value = visible(text)[:EXCEL_CELL_CHARS] or None if isinstance(text := row[name], str) else text
             (cell := sheet.cell(number, column, value)).alignment = Alignment(vertical="top", wrap_text=True)
             if isinstance(value, str):

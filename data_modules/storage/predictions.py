@@ -47,6 +47,7 @@ def node_rows(nodes: Sequence[Node]) -> list[dict[str, Any]]:
 
 def timeline_row(timeline: Timeline) -> dict[str, Any]:
     extras: dict[str, Any] = {"method": timeline.method, "notes": list(timeline.notes), "tally": dict(timeline.tally)}
+    extras["focus"] = timeline.focus
     extras["set_aside"] = {reason: list(ids) for reason, ids in timeline.set_aside.items()}
     return {
         "id": timeline.topic_id,
@@ -70,6 +71,7 @@ def parse_timeline(row: Any) -> Timeline:
         {name: int(count) for name, count in expect(row.get("tally", {}), dict, "tally").items()},
         {why: tuple(map(str, ids)) for why, ids in expect(row.get("set_aside", {}), dict, "set_aside").items()},
         tuple(node for node in nodes if node.drop),
+        str(row.get("focus") or ""),
     )
 
 

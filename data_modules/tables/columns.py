@@ -30,7 +30,7 @@ NAMES = {
     "outlet": "outlet publisher source source_name media source_domain domain 来源 媒体 媒体名称 来源网站 新闻来源",
     "level": "level granularity 粒度",
     "sources": "sources",
-    "new": "new 新增",
+    "focus": "focus",
     "drop": "drop 删除 删去",
 }
 """For each field, the names that mean it, the likeliest first. Case, spaces and punctuation do not matter."""

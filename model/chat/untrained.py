@@ -36,7 +36,7 @@ LETTER_TOKENS, LINE_TOKENS, COUNT_TOKENS = 96, 80, 8
 NODES_AT_ONCE = 10
 EACH_NODE = "每个编号答一行，写成“编号. 句子”，只用该编号下的来源。"
 
-_PICKS = re.compile(r"[^A-Za-z]{0,12}((?:[A-Z][^A-Za-z]{0,8})+)")
+_PICKS = re.compile(r"[^A-Za-z]{0,12}((?:[A-Z][^A-Za-z]{0,16})+)")
 _ECHOED = re.compile(r"\[([A-Z])\]")
 _NUMBERED = re.compile(r"^\W*(\d+)\s*[.、．:：)）]\s*(.+)", re.MULTILINE)
 
@@ -72,7 +72,7 @@ class ChatModel:
         batches = []
         for granularity, group in groupby(nodes, key=lambda node: node[0]):
             batches += self._batches(self.texts.writing(topic, granularity), [event for _, event in group])
-        replies, lines = self._ask([prompt for prompt, _ in batches], LINE_TOKENS * NODES_AT_ONCE), []
+        replies, lines = self._ask([prompt for prompt, _ in batches], LINE_TOKENS * self._at_once), []
         for (_, size), reply in zip(batches, replies, strict=True):
             numbered = _NUMBERED.findall(plain(reply.text).replace("**", ""))[: None if reply.is_whole else -1]
             found = {int(number): one_line(line).rstrip("。") for number, line in numbered}
@@ -80,11 +80,16 @@ class ChatModel:
             self.tally["unusable_replies"] += not found
         return lines
 
+    @property
+    def _at_once(self) -> int:
+        """The most nodes of a call. Their lines take no more than a fifth of the context."""
+        return max(1, min(NODES_AT_ONCE, self.chat.backend.context // (5 * LINE_TOKENS)))
+
     def _batches(self, instruction: str, events: list[Event]) -> list[tuple[str, int]]:
         """Prompts of even length that fit the context, each with its number of nodes."""
         nodes = "".join(f"{number}. {self.texts.sources(event)}" for number, event in enumerate(events, 1))
         prompt = instruction + nodes + EACH_NODE
-        if len(events) == 1 or (len(events) <= NODES_AT_ONCE and self.chat.fits(prompt, LINE_TOKENS * NODES_AT_ONCE)):
+        if len(events) == 1 or (len(events) <= self._at_once and self.chat.fits(prompt, LINE_TOKENS * self._at_once)):
             return [(prompt, len(events))]
         half = len(events) // 2
         return self._batches(instruction, events[:half]) + self._batches(instruction, events[half:])
@@ -105,10 +110,12 @@ class ChatModel:
 
 def picks_in(reply: Reply, shown: int, none: str) -> list[int] | None:
     """The places of the options that a reply names, in its order, or None if it is not an answer to these options."""
-    text = reply.text.strip()
-    if squeeze(text).lower() in (none, "无", "没有"):
+    nothing = rf"(?i:(?<![a-z])(?:{re.escape(none)}|none|n/a)(?![a-z]))|没有|无|否|不"
+    text = re.sub(r"^\W*(?:(?i:answer)|答案?)|第\d+组|(?i:(?<![a-z])yes(?![a-z]))", " ", reply.text.strip())
+    text, denials = re.subn(rf"(?:(?<![A-Za-z/])\[?[A-Z]\]?[ :：*]*)?(?:{nothing})", " ", text)
+    if denials and not squeeze(text) and reply.is_whole:
         return []
-    bare = _PICKS.fullmatch(re.sub(r"^\W*[Aa]nswer|第\d+组|\bno\b", "", text))
+    bare = _PICKS.fullmatch(text)
     letters = re.findall("[A-Z]", bare[1]) if bare else _ECHOED.findall(text)
     picks = [LETTERS.index(letter) for letter in dict.fromkeys(letters)]
     return picks if picks and reply.is_whole and max(picks) < shown else None

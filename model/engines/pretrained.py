@@ -39,7 +39,8 @@ def load_for_inference(name: str, dtype: torch.dtype | None = None, four_bit: bo
     """The model on this process's device. One that cannot fit there is refused before its weights are downloaded."""
     device = inference_device()
     dtype = dtype or fast_dtype(device)
-    needed = billions_of(name) * (FOUR_BIT_BYTES if four_bit else dtype.itemsize)
+    is_quantised = four_bit or getattr(load(transformers.AutoConfig, name), "quantization_config", None)
+    needed = billions_of(name) * (FOUR_BIT_BYTES if is_quantised else dtype.itemsize)
     if needed > (memory := memory_gb(device)):
         advice = "use a smaller model, or a server with --url"
         raise InputError(f"{name} needs about {needed:.0f} GB, and this {device.type} has {memory:.0f} GB; {advice}")

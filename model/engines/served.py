@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,11 @@ class ServerEngine:
 
         def margins(window: Window) -> Floats:
             marked = groupby(zip(window.marks, window.words, strict=True), key=lambda pair: pair[0])
-            calls = ((window.ids[: mark + 1], [word for _, word in pairs]) for mark, pairs in marked)
+            calls = (
+                (window.ids[: mark + 1], [word for _, word in some])
+                for mark, pairs in marked
+                for some in batched(pairs, TOP - 1)
+            )
             return np.concatenate([self._margins(ids, words, no) for ids, words in calls])
 
         return self._all(margins, windows)

@@ -25,7 +25,7 @@ SOUND = 0.4
 
 @dataclass(frozen=True)
 class Distinct:
-    """The arrays hold the date step's three answers, for each of the story's rivals."""
+    """The date step's three answers for each of the story's rivals, which are its events before any are joined."""
 
     story: Story
     soundness: Floats

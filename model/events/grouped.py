@@ -32,10 +32,6 @@ class Grouped:
     mode: PriorMode = "full"
     _sameness: dict[bytes, Floats] = field(default_factory=dict, init=False)
 
-    @property
-    def title(self) -> str:
-        return self.topic.title
-
     @cached_property
     def fine_count(self) -> int:
         """About how many nodes a fine timeline of it has."""

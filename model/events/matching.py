@@ -18,7 +18,7 @@ NEAR_DAYS = 3
 
 
 def match(found: Distinct, rows: Sequence[Node]) -> Floats:
-    """For each row and each event, the chance that the row tells it. A row's own event has the highest."""
+    """For each row and each event, the chance that the row tells it. A row's own event gets 2, to rank first."""
     chances = _by_judge(found, rows)
     for number, row in enumerate(rows):
         ties = np.array([_tie(row, event) for event in found.events])

@@ -25,7 +25,7 @@ class Pool:
     same: Floats
     """For each pair, the chance that a reader takes the two for one event."""
     is_sound: np.ndarray
-    """Whether an event is likelier than not to be one, on its day, with a line that stands alone."""
+    """Whether it is likely enough to be an event, with a line that stands alone, to be shown under a node."""
     count: int
 
     def __len__(self) -> int:

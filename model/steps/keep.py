@@ -33,7 +33,9 @@ class Kept:
         """The earlier timeline of this granularity, or else of the nearest length. A drop holds for all of them."""
         earlier = found.story.topic.earlier
         nearest = min(earlier, key=lambda t: (t.granularity != asked.label, abs(len(t.nodes) - count)), default=None)
-        return cls(found, nearest.nodes if nearest else (), _drops(earlier, nearest), not asked.is_earlier)
+        elsewhere = [row for timeline in earlier if timeline is not nearest for row in timeline.dropped]
+        rows = [row for row in (nearest.nodes if nearest else ()) if not any(_is_copy(row, drop) for drop in elsewhere)]
+        return cls(found, rows, _drops(earlier, nearest), not asked.is_earlier)
 
     def contest(self, granularity: Granularity, pool: Pool) -> Contest:
         """The events that compete for the free places. If there is no count to fill, all compete as if anew."""
@@ -81,6 +83,12 @@ class Kept:
     @cached_property
     def _is_closed(self) -> np.ndarray:
         return self._is_ruled_out | (self._chances[: len(self.rows)] > TOLD).any(axis=0)
+
+
+def _is_copy(row: Node, other: Node) -> bool:
+    """Whether rows of two timelines were made for one event."""
+    has_same_sources = bool(row.sources) and set(row.sources) == set(other.sources)
+    return row.date == other.date and (row.summary == other.summary or has_same_sources)
 
 
 def _drops(earlier: Sequence[Timeline], own: Timeline | None) -> list[Node]:

@@ -78,7 +78,7 @@ def _truth_option(line: str, event: Event, judge: Network) -> Option:
 
 
 def _settled(checked: list[tuple[tuple[str, Event], bool]]) -> tuple[list[Node], Counter[str]]:
-    """A line gives way to its source's if it is unsupported, strays, repeats another or is in the other script."""
+    """A line gives way to its source's if it is unsupported, tells another event, repeats a line or changes script."""
     nodes, taken = list[Node](), {squeeze(event.text) for (_, event), _ in checked}
     tally = Counter(written=len(checked), reworded=0, unsupported=0)
     for (line, event), is_true in checked:
