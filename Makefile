@@ -1,6 +1,8 @@
 # `make demo` and `make test` each set up what they need, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# Libraries are installed uncompiled, so without bytecode each start of torch would compile them again.
+unexport PYTHONDONTWRITEBYTECODE
 SOURCES := app train eval model data_modules configs
 LINKED := $(CURDIR)/build/linked
 

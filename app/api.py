@@ -115,7 +115,14 @@ class Summarizer:
         for timeline in timelines:
             if not timeline.granularity.isdecimal() and timeline.granularity != FINE:
                 log.info("%s: %s", topic.title, _understood(timeline))
+            if topic.earlier:
+                log.info("%s: %s", topic.title, _kept(timeline))
         return [cite(timeline, topic) for timeline in timelines]
+
+
+def _kept(timeline: Timeline) -> str:
+    added = sum(node.new for node in timeline.nodes)
+    return f"{len(timeline.nodes) - added} rows kept, {len(timeline.dropped)} dropped, {added} added"
 
 
 def _understood(timeline: Timeline) -> str:

@@ -7,6 +7,8 @@ from dtels.data_modules.errors import InputError
 from dtels.data_modules.schema import Node, Timeline, Topic
 from dtels.data_modules.text.granularity import Granularity
 
+SET_ASIDE = "articles set aside"
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -73,5 +75,5 @@ def _notes(topic: Topic, granularity: Granularity, draft: Draft) -> tuple[str, .
     if unusable := draft.tally.get("unusable_replies"):
         notes.append(f"{unusable} of the model's {draft.tally['replies']} replies could not be used")
     if draft.set_aside:
-        notes.append(f"articles set aside: {', '.join(f'{len(ids)} {why}' for why, ids in draft.set_aside.items())}")
+        notes.append(f"{SET_ASIDE}: {', '.join(f'{len(ids)} {why}' for why, ids in draft.set_aside.items())}")
     return tuple(notes)

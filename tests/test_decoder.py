@@ -165,12 +165,15 @@ def test_packed_scores_equal_those_of_plain_peft_and_plain_attention(decoder, ru
     ],
     ids=lambda config: config.model_type,
 )
-def test_windowed_models_are_packed_and_those_that_cannot_be_score_rightly_too(config):
+def test_windowed_models_are_packed_and_those_that_cannot_be_score_and_write_rightly_too(config):
     model = allow_packing(copy.deepcopy(plain := transformers.AutoModelForCausalLM.from_config(config).eval()))
     assert can_pack(model) == hasattr(config, "sliding_window")
     windows = [Window([1, 2, 3, 4, 5], [2, 4], [0, 1], [5, 7]), Window([1, 2, 7, 8], [3], [2], [5])]
     for window, margins in zip(windows, LocalEngine(model, 0).score(windows, 6), strict=True):
         np.testing.assert_allclose(margins, plain_margins(plain, window), atol=1e-5)
+    questions = [Question([1, 2, 3, 4, 5, *range(19, 2, -1)], [7, 8]), Question([1, 2, 7, 8], [3])]
+    expected = [LocalEngine(plain, 0).write([question], 20)[0] for question in questions]
+    assert LocalEngine(model, 0).write(questions, 20) == expected
 
 
 def test_answers_are_the_same_alone_in_a_batch_and_with_any_guess(decoder):

@@ -16,6 +16,7 @@ from dtels.data_modules.corpora.layouts import read_corpus, read_topics, split_f
 from dtels.data_modules.corpora.splits import published_split, split
 from dtels.data_modules.errors import InputError
 from dtels.data_modules.sample import sample_split
+from dtels.data_modules.schema import Topic, plausible_span
 from dtels.data_modules.storage.files import replacing
 from dtels.eval.entailment import EntailmentKind
 from dtels.eval.judges import load_entailment
@@ -78,7 +79,11 @@ def _topics(options: argparse.Namespace) -> str:
     """List the stories of a mixed file, each with a title that works as --topic."""
     if not (stories := list_topics(options.path, table_options(options))):
         raise InputError(f"{options.path}: no story has several articles; name one with `dtels summarize --topic`")
-    rows = ([title, len(articles), articles[0].date, articles[-1].date] for title, articles in stories if articles)
+    rows = []
+    for title, articles in (story for story in stories if story.articles):
+        first, last = plausible_span(Topic("", title, tuple(articles)))
+        days = [article.date for article in articles if first <= article.date <= last]
+        rows.append([title, len(articles), min(days), max(days)])
     return table(["Topic", "Articles", "From", "To"], rows)
 
 

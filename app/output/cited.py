@@ -12,6 +12,7 @@ from dtels.app.output.wording import heading, words_for
 from dtels.data_modules.schema import Article, Node, Timeline, Topic
 from dtels.data_modules.text.markup import plain
 from dtels.data_modules.text.words import one_line
+from dtels.model.method import SET_ASIDE
 
 LISTED_SOURCES = 3
 """In Markdown and in Word. The others are counted."""
@@ -53,6 +54,11 @@ class CitedTimeline(Timeline):
     def citations(self, node: Node) -> list[Citation]:
         """A kept row may name articles that are no longer in the input. Those are left out."""
         return [Citation(self._articles[id], node.summary) for id in node.sources if id in self._articles]
+
+    @property
+    def published_notes(self) -> list[str]:
+        """Which articles were set aside is the editor's concern, and not the reader's."""
+        return [note for note in self.notes if not note.startswith(SET_ASIDE)]
 
     def article(self, id: str) -> Article:
         return self._articles[id]

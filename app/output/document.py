@@ -9,6 +9,7 @@ import docx
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
+from docx.shared import Pt, RGBColor
 
 from dtels.app.output.cited import LISTED_SOURCES, CitedTimeline
 from dtels.app.output.wording import grain_label, words_for
@@ -22,6 +23,7 @@ def as_docx(timelines: Sequence[CitedTimeline]) -> bytes:
     about.author = about.comments = ""
     about.created = about.modified = dt.datetime.now(dt.UTC)
     bullet = document.styles["List Bullet 2"]
+    bullet.font.size, bullet.font.color.rgb = Pt(9), RGBColor.from_string("595959")
     for timeline in timelines:
         document.add_heading(visible(f"{timeline.title} · {grain_label(timeline, words)}"))
         for node in timeline.nodes:

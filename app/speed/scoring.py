@@ -1,7 +1,11 @@
-"""The speed of the NLI metrics, against judging every pair with the same model and batching."""
+"""The speed of the NLI metrics, against judging every pair in float32 with the same model and batching."""
+
+__lazy_modules__ = ["torch", "dtels.eval.nli"]
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+
+import torch
 
 from dtels.app.api import Summarizer
 from dtels.app.speed.timing import Rows, row, time_call, timed
@@ -9,7 +13,7 @@ from dtels.data_modules.schema import Timeline, Topic
 from dtels.data_modules.text.words import clauses
 from dtels.eval.entailment import Entailment, Pair
 from dtels.eval.factuality import retrieve
-from dtels.eval.judges import load_entailment
+from dtels.eval.nli import Nli
 from dtels.eval.scorer import Scorer
 from dtels.eval.statistics import means
 
@@ -42,7 +46,7 @@ class _Counting:
 
 
 def _score(cases: Cases, model: str, every_pair: bool) -> tuple[float, tuple[int, dict[str, float]]]:
-    entails = _Counting(load_entailment("nli", model), is_costly=not every_pair)
+    entails = _Counting(Nli(model, torch.float32 if every_pair else None), is_costly=not every_pair)
     entails.entails([("load", "the model")])
 
     def score() -> dict[str, float]:

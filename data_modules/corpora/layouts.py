@@ -35,7 +35,7 @@ def read_topics(
     if not title or len(corpus.topics) == 1:
         return [replace(topic, title=title, title_from="user") if title else topic for topic in corpus.topics]
     if picked := [topic for topic in corpus.topics if title in (topic.title, topic.id)]:
-        return picked
+        return [replace(topic, title_from="data") for topic in picked]
     listed = ", ".join(topic.title for topic in corpus.topics[:5])
     raise InputError(
         f"none of the {len(corpus.topics)} topics is called {title!r} (there are {listed}…); "

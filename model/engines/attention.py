@@ -50,7 +50,7 @@ def blocks_of(packed: Pack, device: torch.device) -> Blocks:
     def blocks(window: int | None) -> list[Block]:
         made = []
         for rows, positions in zip(
-            packed.visible.tensor_split(parts), packed.positions.tensor_split(parts), strict=True
+            packed.visible.tensor_split(parts), packed.positions[packed.cached :].tensor_split(parts), strict=True
         ):
             if window:
                 rows = rows & (packed.positions > positions[:, None] - window)

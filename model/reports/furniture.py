@@ -21,6 +21,8 @@ _TAIL = re.compile(
     rf"|\s[-–—]\s(?:[A-Z][\w.]*\s?){{1,4}}|(?<=[{HAN}])(?<![至于到在为])\s*\d{{4}}年\d+月\d+日)$",
     re.IGNORECASE,
 )
+_KEYWORDS = re.compile(rf"\s*-\s*(?=\S*[{HAN}])[^\s,-]{{1,8}}(?:,[^\s,-]{{1,8}}){{2,}},?$")
+"""A list for search engines, such as -大桥,青屿,通车."""
 _BAR = re.compile(rf"\s*(?:[|｜丨︱]|_(?=[{HAN}])|(?<=[{HAN}])_)+\s*")
 _QUOTED = re.compile(r'[“”"]([^“”"]+)[“”"]')
 SHORT_LABEL = 3
@@ -36,6 +38,8 @@ def strip_furniture(title: str) -> str:
     for _ in range(3):
         if (tail := _TAIL.search(title)) and not _is_verdict(tail[0]) and _is_site_tail(tail[0], title):
             title = title[: tail.start()]
+        if (keywords := _KEYWORDS.search(title)) and not STANCE.search(keywords[0]):
+            title = title[: keywords.start()]
         title = _OPENING.sub("", title)
         if label := _LABEL.search(title):
             is_kept = _qualifies(label[1]) if label[1] else _is_verdict(label[2])
