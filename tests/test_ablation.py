@@ -28,8 +28,8 @@ def test_the_shipped_grids_share_their_runs_and_resume(cli, ablate, tmp_path, mo
     reports = {name: json.loads((tmp_path / f"{name}.json").read_text("utf-8")) for name in GRIDS}
     assert list(reports["sweep"]["lora"]) == ["3", "5", "10", "20", "40", "settings"]
     assert reports["decoder"]["gold dates"]["settings"]["methods"] == ["lora+gold-dates"]
-    assert "written" in reports["decoder"]["whole"]["5"]["tally"]
-    assert "written" not in reports["decoder"]["no write step"]["5"]["tally"]
+    assert "written" in reports["decoder"]["written lines"]["5"]["tally"]
+    assert "written" not in reports["decoder"]["copied lines"]["5"]["tally"]
     assert (
         reports["conditioning"]["none"]["5"]["count_error"]
         == 0

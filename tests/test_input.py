@@ -181,7 +181,8 @@ def test_several_topics_in_one_file(cli, refused, clean, tmp_path):
     assert cli("summarize", path).out.startswith(f"{clean}\n{bridge.title} (10)\n2019-03-12")
     assert cli("summarize", path, "--topic", FLOOD.title).out == str(clean)
     assert "none of the 2 topics is called '别的'" in refused("summarize", path, "--topic=别的")
-    assert len(cli("summarize", path, "--column=topic=").out.splitlines()) == 11
+    assert len(cli("summarize", path, "--column=topic=", "--topic", FLOOD.title).out.splitlines()) == 11
+    assert "several stories" in refused("summarize", path, "--column=topic=")
 
 
 def test_a_body_over_128_kb_is_read_whole(tmp_path):

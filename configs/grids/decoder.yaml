@@ -1,13 +1,13 @@
-# One trained adapter, with one part of the decoder changed at a time. Lines are written, whatever validation chose.
+# One trained adapter, with one part of the decoder changed at a time. Only one arm words its lines.
 arms:
-  whole: {decoding: {write: true}}
-  no date step: {decoding: {date: false, write: true}}
-  no merge step: {decoding: {merge: false, write: true}}
-  flat: {decoding: {hierarchical: false, write: true}}
-  no choice of lines: {decoding: {choose_lines: false, write: true}}
-  no write step: {decoding: {write: false}}
-  no prior: {decoding: {prior: "off", write: true}}
-  no adapter: {adapter: false, decoding: {write: true}}
-  gold dates: {gold_dates: true, decoding: {write: true}}
+  copied lines: {decoding: {write: false}}
+  written lines: {decoding: {write: true}}
+  no date step: {decoding: {date: false, write: false}}
+  no merge step: {decoding: {merge: false, write: false}}
+  flat: {decoding: {hierarchical: false, write: false}}
+  no choice of lines: {decoding: {choose_lines: false, write: false}}
+  no prior: {decoding: {prior: "off", write: false}}
+  no adapter: {adapter: false, decoding: {write: false}}
+  gold dates: {gold_dates: true, decoding: {write: false}}
   evidence: {method: evidence}
   random: {method: random}
