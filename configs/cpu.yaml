@@ -7,7 +7,7 @@ model:
 data:
   epoch_examples: 900
   val_topics: 6
-  mix: {counts: [7], date: 1, merge: 1, line: 2, write: 1, check: 1, count: 1}
+  mix: {counts: [7], date: 1, merge: 2, line: 2, write: 3, check: 1, count: 1}
 prompt:
   window: 8
   outline: 0
