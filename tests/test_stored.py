@@ -37,6 +37,13 @@ def test_a_manifest_of_format_2_keeps_what_that_format_added():
     assert (manifest.four_bit, manifest.prompt.evidence) == (True, True)
 
 
+def test_a_manifest_of_format_3_opens_whole(tmp_path):
+    Manifest.read(STORED / "manifest-3").write(tmp_path)
+    stored, again = (json.loads((f / "dtels.json").read_text("utf-8")) for f in (STORED / "manifest-3", tmp_path))
+    assert again["head"] == stored["head"]
+    assert all(again[part].items() >= stored[part].items() for part in ("prompt", "decoding"))
+
+
 def test_predictions_of_format_1_open_whole_and_score_as_they_did(cli, sample, tmp_path):
     path, report = STORED / "predictions-1.jsonl", tmp_path / "report.json"
     assert list(map(timeline_row, read_predictions(path, ["flood"]))) == read_rows(path)
