@@ -1,5 +1,6 @@
 """Scoring and writing through a server's `/v1/completions`. Prompts go as token ids, so they are exactly ours."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import batched, groupby
@@ -16,6 +17,8 @@ from dtels.model.prompts.prompter import Question, Window
 
 TOP = 20
 """The most log-probabilities that vLLM gives by default."""
+AFTER_BIAS = {"post_sampling_probs": True, "samplers": ["temperature"]}
+"""llama.cpp then reports chances from after the bias, and so all the words in one call. Other servers ignore this."""
 
 
 @dataclass
@@ -43,7 +46,7 @@ class ServerEngine:
     def _answer(self, question: Question, max_tokens: int) -> list[int]:
         for retry in (False, True):
             try:
-                choice = self._complete(question.ids, retry, max_tokens=max_tokens)
+                choice = self._complete(question.ids, retry, max_tokens=max_tokens, temperature=0)
                 break
             except openai.APIError as error:
                 if "Failed to parse input" in error.message:  # llama.cpp's 500 for an answer that is not UTF-8.
@@ -69,16 +72,17 @@ class ServerEngine:
         return np.array([found[texts[word]] - found[texts[no]] for word in words])
 
     def _log_probabilities(self, ids: list[int], favoured: list[int]) -> dict[str, float]:
-        choice = self._complete(ids, max_tokens=1, logprobs=TOP, logit_bias={str(token): 100 for token in favoured})
+        bias = {str(token): 100 for token in favoured}
+        choice = self._complete(ids, max_tokens=1, temperature=1, logprobs=TOP, logit_bias=bias, extra_body=AFTER_BIAS)
         given = choice.logprobs.to_dict() if choice.logprobs else {}
         for chosen in given.get("content") or []:  # llama.cpp answers in the form of a chat completion.
-            return {entry["token"]: entry["logprob"] for entry in [*chosen["top_logprobs"], chosen]}
+            return {entry["token"]: math.log(entry["prob"]) for entry in chosen.get("top_probs", ()) if entry["prob"]}
         return next(iter(given.get("top_logprobs") or []), None) or {}
 
     def _complete(self, ids: list[int], retry: bool = True, **options: Any) -> Any:
         client = self.server.client if retry else self.server.client_without_retries
         # OpenAI has deprecated this endpoint for its own models. On vLLM and llama.cpp no other takes token ids.
-        response = client.completions.create(model=self.server.model, prompt=ids, temperature=0, **options)
+        response = client.completions.create(model=self.server.model, prompt=ids, **options)
         for choice in getattr(response, "choices", None) or []:
             return choice
         raise ServerError(f"the server at {self.server.settings.url} answers /v1/completions without a completion")
