@@ -9,7 +9,8 @@ LINKED := $(CURDIR)/build/linked
 .PHONY: demo test quick lint check-gpu links
 
 demo: .venv/.installed
-	$(BIN)/dtels train --config quickstart --trainer.max_epochs 1 --output runs/demo/run --run.overwrite true
+	$(BIN)/dtels train --config quickstart --trainer.max_epochs 1 --data.epoch_examples 48 \
+		--output runs/demo/run --run.overwrite true
 	rm -rf runs/demo/sample && $(BIN)/dtels data sample runs/demo/sample
 	$(BIN)/dtels summarize runs/demo/sample/test --checkpoint runs/demo/run/best --granularity coarse --granularity 10 \
 		--output runs/demo/timeline.txt --output runs/demo/timeline.html

@@ -73,6 +73,7 @@ class Decoder:
         count = min(int(answer), MAX_COUNT) if answer.isdecimal() else 0
         if not enforce:
             return count or story.fine_count
-        if count and asked.grain in (None, Granularity(answer, count).grain):
+        if count and asked.grain is None:
             return count
-        return asked.count_by_rule(story.fine_count)
+        plain = asked.count_by_rule(story.fine_count)
+        return count if Granularity(answer, count).grain == asked.grain and plain / 2 <= count <= 2 * plain else plain

@@ -109,3 +109,10 @@ def test_a_line_in_simplified_script_does_not_replace_a_traditional_one():
     lm = Scripted("check", lambda *_: 50.0, lambda _: "青屿跨海大桥建成通车")
     assert lines(topic, 1, lm) == ["青嶼跨海大橋正式建成通車"]
     assert lines(topic, 1, replace(lm, line=lambda _: "青嶼跨海大橋建成通車")) == ["青嶼跨海大橋建成通車"]
+
+
+@pytest.mark.parametrize(("answer", "count"), [("4", 4), ("1", 5), ("9", 5), ("0", 5), ("many", 5)])
+def test_the_lms_count_for_plain_words_stands_only_near_their_sense(flood, answer, count):
+    lm = Scripted()
+    lm.count = lambda *_: answer
+    assert len(lines(flood, "coarse", lm)) == count
