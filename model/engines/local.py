@@ -133,7 +133,7 @@ class LocalEngine:
 
 def _batches(questions: Sequence[Question], max_tokens: int) -> list[list[int]]:
     """The questions' indices in batches of like length."""
-    batches, left = [], sorted(range(len(questions)), key=lambda index: -len(questions[index].ids))
+    batches, left = list[list[int]](), sorted(range(len(questions)), key=lambda index: -len(questions[index].ids))
     while left:
         size = max(1, WRITE_BATCH_TOKENS // (len(questions[left[0]].ids) + max_tokens))
         batches, left = [*batches, left[:size]], left[size:]
