@@ -306,6 +306,17 @@ def test_a_chat_model_without_a_checkpoint_runs_the_decoder_in_few_calls(cli, sc
     assert len(chat.prompts) <= rows[0]["tally"]["replies"] <= 25
 
 
+def test_a_chat_models_picks_in_a_merge_outweigh_the_priors_favourites(scripted, flood):
+    favourites, all_lines = ({n.summary for n in t.nodes} for t in Summarizer().timelines(flood, [3, 8]))
+
+    def script(prompt, _):
+        options = re.findall(r"(?m)^\S+ (.*) \d+篇报道 \[([A-Z])]", prompt) if "留在时间线" in prompt else []
+        return " ".join(letter for line, letter in options if line in all_lines - favourites) or "Sorry."
+
+    [ours] = Summarizer(llm=ChatSettings("scripted", scripted(script).url)).timelines(flood, [3])
+    assert {node.summary for node in ours.nodes} <= all_lines - favourites
+
+
 def test_the_prior_stands_in_for_a_chat_models_unusable_replies_and_they_are_counted(scripted, flood):
     chat = scripted(lambda *_: "I would rather talk about the weather.")
     [ours] = Summarizer(llm=ChatSettings("scripted", chat.url)).timelines(flood, ["coarse"])

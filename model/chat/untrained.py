@@ -25,11 +25,14 @@ OPINIONS: dict[Kind, tuple[float, float]] = {
     "event": (1.0, -4.0),
     "same": (2.5, -2.5),
     "day": (3.0, 0.0),
-    "merge": (2.0, 0.0),
+    "merge": (2.0, -3.0),
     "line": (1.0, 0.0),
     "check": (5.0, -20.0),
 }
-"""What an option gains in log-odds when it is picked, and when it is not."""
+"""What an option gains in log-odds when it is picked, and when it is not.
+
+An event that a merge leaves out loses much: where the prior put such events back, a reader faulted two in five.
+"""
 LAST_PICK = 0.5
 """A merge names the weightiest first. Its last pick gains only this share of what the first does."""
 LETTER_TOKENS, LINE_TOKENS, COUNT_TOKENS = 96, 80, 8
