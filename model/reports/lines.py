@@ -4,7 +4,7 @@ import re
 
 from dtels.data_modules.text.chinese import NUMERAL, tagged
 from dtels.data_modules.text.words import HAN, is_latin, squeeze, terms, width
-from dtels.model.reports.stance import DENIAL, NEGATION, REJOINDER, STANCE
+from dtels.model.reports.stance import DENIAL, NEGATION, REJOINDER, STANCE, is_doubting
 
 MIN_WIDTH, MAX_WIDTH, MAX_CLAUSES = 7, 42, 6
 SHORT_CLAUSE = 10
@@ -60,13 +60,14 @@ def is_whole(line: str) -> bool:
 
 
 def _may_end(parts: list[tuple[str, str]], last: int) -> bool:
-    """Whether the later clauses can go: none takes back what was said, and this one does not just set the scene."""
+    """Whether the later clauses can go: none denies or doubts the line, and this one does not just set the scene."""
     rest = [clause for clause, _ in parts[last + 1 :]]
     if not rest:
         return True
     is_answered = parts[last][1][:1] in ("？", "?") or REJOINDER.match(rest[0])
     is_denied = any((NEGATION if width(clause) <= SHORT_CLAUSE else DENIAL).search(clause) for clause in rest)
-    return not is_answered and not is_denied and not _sets_the_scene(parts[last][0])
+    is_doubted = any(is_doubting(clause + gap) for clause, gap in parts[last + 1 :])
+    return not (is_answered or is_denied or is_doubted or _sets_the_scene(parts[last][0]))
 
 
 def _sets_the_scene(clause: str) -> bool:
