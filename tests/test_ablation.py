@@ -6,10 +6,13 @@ import nbformat
 import pytest
 
 from dtels.data_modules.text.granularity import Granularity
+from dtels.model.checkpoint.folder import load_decoder
+from dtels.model.checkpoint.manifest import Manifest
 from dtels.model.events.distinct import Distinct
 from dtels.model.events.story import Story
 from dtels.model.prior.prior import shipped_prior
 from dtels.model.prompts.texts import state
+from dtels.train.validator import Validator
 
 GRIDS = ("conditioning", "mismatch", "decoder", "sweep", "no-prior")
 
@@ -43,6 +46,15 @@ def test_the_shipped_grids_share_their_runs_and_resume(cli, ablate, tmp_path, mo
     monkeypatch.setattr("dtels.train.ablation.arms.train", None)
     monkeypatch.setattr("dtels.train.ablation.arms.run_method", None)
     assert cli(*ablate, "--config=decoder").out == results["decoder"].out
+
+
+def test_an_arm_has_trained_weights_even_if_the_starting_point_scored_best(cli, ablate, tmp_path, monkeypatch):
+    loaded = []
+    monkeypatch.setattr(Validator, "best", property(lambda validator: validator.history[0]))
+    monkeypatch.setattr("dtels.train.ablation.arms.load_decoder", lambda at: loaded.append(at) or load_decoder(at))
+    (tmp_path / "grid.yaml").write_text("arms: {only: {}}")
+    assert cli(*ablate, f"--config={tmp_path / 'grid.yaml'}").code == 0
+    assert [Manifest.read(folder).metrics["epoch"] for folder in loaded] == [1]
 
 
 def test_the_granularity_reaches_an_unconditioned_arm_neither_by_prompt_nor_by_prior(flood):

@@ -10,7 +10,7 @@ def main(arguments: list[str]) -> str:
     parser.allow_abbrev = False
     parser.add_argument(
         "--config", action="append", metavar="NAME|FILE", help="qwen3-4b (the default), qwen3-0.6b, qwen3-8b, cpu, "
-        "quickstart, the overlays brief, small and reward, or a YAML file; later ones override earlier ones",
+        "quickstart, the overlays brief, small, merge-only and reward, or a YAML file; later ones win",
     )  # fmt: skip
     parser.add_argument("--data", metavar="DIR", help="a folder with train/ and val/, or one benchmark folder to split")
     parser.add_argument("--output", metavar="DIR", help="gets best/ and last/; a killed run resumes (runs/latest)")

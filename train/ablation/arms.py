@@ -97,12 +97,17 @@ class Ablation:
             return load_method(arm.method, run / "best", ChatSettings())
         if not arm.adapter:
             return _untrained(run / "best", arm)
-        decoder = _remembering_decoder(run / "best")
+        decoder = _remembering_decoder(_trained(run))
         assert isinstance(decoder.lm, TunedModel)
         decoding, head = replace(decoder.settings, **arm.decoding), decoder.lm.head
         if decoding.prior == "off" != decoder.settings.prior:  # The margins are then all that there is.
             head = {**head, **dict.fromkeys(head.keys() - {"check"}, Weight(1.0))}
         return Decoder(decoder.prior, decoding, replace(decoder.lm, head=head))
+
+
+def _trained(run: Path) -> Path:
+    """A run's best weights. If those are the starting point, its last: arms would otherwise all be the same prior."""
+    return run / ("best" if Manifest.read(run / "best").metrics["step"] else "last")
 
 
 def _untrained(checkpoint: Path, arm: Arm) -> Decoder:
